@@ -1,0 +1,1 @@
+"""Find copies of video by who is on screen when."""

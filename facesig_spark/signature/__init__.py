@@ -1,0 +1,1 @@
+"""Quartets as arrays. Nothing here imports Spark."""
