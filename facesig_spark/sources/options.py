@@ -1,0 +1,51 @@
+"""What a user can say about their files when the files don't say it themselves."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+from facesig_spark.errors import InputError
+from facesig_spark.sources.headers import role_of
+
+PERSONS = ("auto", "global", "per-video")
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    fps: float | str | None = None  # 25, 29.97 or "30000/1001"
+    columns: Mapping[str, str] = field(default_factory=dict)  # {"person": "Speaker"}
+    confidence_scale: float | None = None  # the value that means certain, such as 100
+    persons: str = "auto"
+    encoding: str = "utf-8"  # of CSV, TSV and RTTM
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "columns", dict(self.columns))
+        if self.fps is not None:
+            object.__setattr__(self, "fps", _frame_rate(self.fps))
+        for name in self.columns:
+            if role_of(name) is None:
+                raise InputError(
+                    f"--column {name}=...: {name!r} is not a column that facesig reads. "
+                    "Write ours first and the file's second, as in --column person=Speaker"
+                )
+        if self.confidence_scale is not None and not 0 < self.confidence_scale < math.inf:
+            raise InputError(f"--confidence-scale must be above 0, not {self.confidence_scale}")
+        if self.persons not in PERSONS:
+            raise InputError(f"--persons must be one of {', '.join(PERSONS)}, not {self.persons!r}")
+        try:
+            "a".encode(self.encoding)
+        except (LookupError, ValueError):
+            raise InputError(f"--encoding {self.encoding} is not a text encoding") from None
+
+
+def _frame_rate(written: float | str) -> float:
+    try:
+        rate = float(Fraction(str(written)))
+    except (ValueError, ArithmeticError):
+        rate = math.nan
+    if not 0.01 <= rate <= 1000:
+        raise InputError(f"--fps must be a rate such as 25, 29.97 or 30000/1001, not {written}")
+    # 23.976, 29.97 and 59.94 are short for NTSC's exact rates.
+    ntsc = round(rate) * 1000 / 1001
+    return ntsc if round(rate) in (24, 30, 48, 60, 120) and abs(rate - ntsc) < 0.005 else rate

@@ -1,0 +1,54 @@
+"""The rules for a row that gives one appearance."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import pyarrow as pa
+
+from facesig_spark.signature.quartets import QUARTETS
+from facesig_spark.sources import times
+from facesig_spark.sources.arrays import from_numpy
+from facesig_spark.sources.labels import Labels, labels, per_video
+from facesig_spark.sources.numbers import DecimalMark, confidences
+from facesig_spark.sources.options import ReadOptions
+from facesig_spark.sources.rows import Rows
+
+
+def quartets(batches: Iterable[Rows], options: ReadOptions) -> Iterator[pa.Table]:
+    mark = DecimalMark()
+    for number, rows in enumerate(batches):
+        closing = "end" if "end" in rows.cells else "duration"
+        mark.refuse_doubtful(rows, ["start", closing, "confidence"])
+        if options.fps and number == 0:
+            times.refuse_possible_frames(rows, ["start", closing])
+        yield _checked(rows, closing, options)
+
+
+def table_of(videos: Labels, persons: Labels, *others: np.ndarray) -> pa.Table:
+    """`others` are the remaining columns of `QUARTETS`. Rows with no video are left out."""
+    if not (kept := videos.codes >= 0).all():
+        videos, persons = (Labels(codes[kept], names) for codes, names in (videos, persons))
+        others = tuple(column[kept] for column in others)
+    columns = [videos.to_arrow(), persons.to_arrow(), *map(from_numpy, others)]
+    return pa.Table.from_arrays(columns, schema=QUARTETS)
+
+
+def _checked(rows: Rows, closing: str, options: ReadOptions) -> pa.Table:
+    fps = float(options.fps) if options.fps else None
+    videos, persons = labels(rows, "video_id"), labels(rows, "person")
+    start, end = times.seconds(rows, "start", fps), times.seconds(rows, closing, fps)
+    untimed = persons.codes < 0
+    if untimed.any():
+        untimed &= np.isnan(start) & np.isnan(end)
+        start, end = np.where(untimed, 0, start), np.where(untimed, 0, end)
+    rows.refuse((videos.codes < 0) & ~untimed, "video_id", "is empty")
+
+    start_ms = times.milliseconds(rows, "start", start)
+    end_ms = times.milliseconds(rows, closing, end if closing == "end" else start + end)
+    if (backwards := end_ms < start_ms).any():
+        first = rows.shown("start", int(backwards.argmax())).strip()
+        cause = f"is before start {first}" if closing == "end" else "is negative"
+        rows.refuse(backwards, closing, cause)
+    confidence = confidences(rows, "confidence", options.confidence_scale)
+    local = per_video(rows, persons, options.persons)
+    return table_of(videos, persons, local, start_ms, end_ms, confidence)
