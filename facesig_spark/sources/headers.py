@@ -55,13 +55,13 @@ def layout_of(headers: Sequence[str], renames: Mapping[str, str], origin: str) -
     if "start" not in found and "time" in found and ("x" in found or EYES[0] in found):
         box = ("x", "y", "x2", "y2") if "x2" in found else ("x", "y", "width", "height")
         needed = ["time", "person", *(EYES if EYES[0] in found else box)]
-        optional = ["video_id", "scope", "person2", "person3", "score2", "score3"]
+        optional = ["video_id", "person2", "person3", "score2", "score3"]
         optional.append("score" if "score" in found else "confidence")
     else:
         timed_by_length = "duration" in found and "end" not in found
         needed = ["person", "start", "duration" if timed_by_length else "end"]
         optional = ["video_id", "confidence", "scope"]
-    renamed = {role[0]: theirs for ours, theirs in renames.items() if (role := role_of(ours))}
+    renamed = {r[0]: theirs for ours, theirs in renames.items() if (r := role_of(ours))}
     needed += [
         role for role in ("video_id", "confidence") if role in optional and renamed.get(role)
     ]

@@ -68,12 +68,17 @@ def labels(rows: Rows, role: str) -> Labels:
     return found
 
 
-def per_video(rows: Rows, persons: Labels, choice: str) -> np.ndarray:
-    """Which rows' labels mean nothing outside their own video."""
+def placeholders(persons: Labels, choice: str) -> np.ndarray:
+    """Which rows' labels mean nothing outside their own video, going by the label alone."""
     if choice != "auto":
         return (persons.codes >= 0) & (choice == "per-video")
-    guessed = persons.where(matches(persons.names, _PLACEHOLDER))
-    if "scope" not in rows.cells:
+    return persons.where(matches(persons.names, _PLACEHOLDER))
+
+
+def per_video(rows: Rows, persons: Labels, choice: str) -> np.ndarray:
+    """The same, where a `scope` cell comes before the label."""
+    guessed = placeholders(persons, choice)
+    if choice != "auto" or "scope" not in rows.cells:
         return guessed
     scope = labels(rows, "scope")
     local = scope.where(matches(scope.names, "(?i)^(per-)?video$"))

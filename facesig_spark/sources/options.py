@@ -18,11 +18,14 @@ class ReadOptions:
     confidence_scale: float | None = None  # the value that means certain, such as 100
     persons: str = "auto"
     encoding: str = "utf-8"  # of CSV, TSV and RTTM
+    vendor_ids: bool = False  # persons are Rekognition's and Video Indexer's ids, not their names
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "columns", dict(self.columns))
-        if self.fps is not None:
-            object.__setattr__(self, "fps", _frame_rate(self.fps))
+        if self.fps is not None and self.rate is None:
+            raise InputError(
+                f"--fps must be a rate such as 25, 29.97 or 30000/1001, not {self.fps}"
+            )
         for name in self.columns:
             if role_of(name) is None:
                 raise InputError(
@@ -38,14 +41,14 @@ class ReadOptions:
         except (LookupError, ValueError):
             raise InputError(f"--encoding {self.encoding} is not a text encoding") from None
 
-
-def _frame_rate(written: float | str) -> float:
-    try:
-        rate = float(Fraction(str(written)))
-    except (ValueError, ArithmeticError):
-        rate = math.nan
-    if not 0.01 <= rate <= 1000:
-        raise InputError(f"--fps must be a rate such as 25, 29.97 or 30000/1001, not {written}")
-    # 23.976, 29.97 and 59.94 are short for NTSC's exact rates.
-    ntsc = round(rate) * 1000 / 1001
-    return ntsc if round(rate) in (24, 30, 48, 60, 120) and abs(rate - ntsc) < 0.005 else rate
+    @property
+    def rate(self) -> float | None:
+        """Frames a second. 23.976, 29.97 and 59.94 are short for NTSC's exact rates."""
+        try:
+            rate = float(Fraction(str(self.fps)))
+        except (ValueError, ArithmeticError):
+            return None
+        ntsc = round(rate) * 1000 / 1001
+        if round(rate) in (24, 30, 48, 60, 120) and abs(rate - ntsc) < 0.005:
+            return ntsc
+        return rate if 0.01 <= rate <= 1000 else None

@@ -6,7 +6,7 @@ from dataclasses import replace
 from urllib.parse import unquote
 
 from facesig_spark.errors import InputError
-from facesig_spark.sources import delta, parquet
+from facesig_spark.sources import delta, pages, parquet
 from facesig_spark.sources.listing import Entry, entries
 from facesig_spark.sources.options import ReadOptions
 from facesig_spark.sources.reading import READERS, blaming, read
@@ -25,7 +25,7 @@ def plan(inputs: Sequence[str], options: ReadOptions | None = None) -> list[Spli
         for entry in listed:
             found.setdefault(entry.identity, entry)
 
-    files = [split for entry in found.values() for split in _files(entry)]
+    files = pages.joined([split for entry in found.values() for split in _files(entry)])
     if not files:
         raise InputError("the inputs hold no files to read")
     _refuse_shared_ids(files, options)

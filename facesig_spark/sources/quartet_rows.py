@@ -34,9 +34,11 @@ def table_of(videos: Labels, persons: Labels, *others: np.ndarray) -> pa.Table:
 
 
 def _checked(rows: Rows, closing: str, options: ReadOptions) -> pa.Table:
-    fps = float(options.fps) if options.fps else None
     videos, persons = labels(rows, "video_id"), labels(rows, "person")
-    start, end = times.seconds(rows, "start", fps), times.seconds(rows, closing, fps)
+    start, end = (
+        times.seconds(rows, "start", options.rate),
+        times.seconds(rows, closing, options.rate),
+    )
     untimed = persons.codes < 0
     if untimed.any():
         untimed &= np.isnan(start) & np.isnan(end)

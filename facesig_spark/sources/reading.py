@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from facesig_spark.errors import InputError
 from facesig_spark.signature.quartets import QUARTETS
-from facesig_spark.sources import quartet_rows
+from facesig_spark.sources import detection_rows, quartet_rows
 from facesig_spark.sources.arrays import repeated
 from facesig_spark.sources.headers import layout_of
 from facesig_spark.sources.options import ReadOptions
@@ -23,6 +23,10 @@ from facesig_spark.sources.split import Split
 READERS = {
     **dict.fromkeys(["csv", "tsv", "txt"], "delimited"),
     **dict.fromkeys(["parquet", "pq"], "parquet"),
+    **dict.fromkeys(["json", "jsonl", "ndjson"], "json_files"),
+    **dict.fromkeys(["xlsx", "xlsm", "xls", "ods"], "excel"),
+    "rttm": "rttm",
+    "vtt": "webvtt",
 }
 
 
@@ -31,7 +35,7 @@ def read(split: Split, options: ReadOptions) -> Iterator[pa.Table]:
     reader = import_module(f"{__package__}.{split.reader}")
     with blaming(split.origin):
         batches = (_with_video(rows, split.video_id) for rows in reader.read(split, options))
-        yield from filter(len, _quartets(batches, options))
+        yield from filter(len, _quartets(batches, split.origin, options))
 
 
 def check(table: pa.Table, origin: str, options: ReadOptions) -> pa.Table:
@@ -53,7 +57,7 @@ def check(table: pa.Table, origin: str, options: ReadOptions) -> pa.Table:
 
             return Rows.of(layout, batch.columns, place)
 
-        tables = list(_quartets(map(rows, table.combine_chunks().to_batches()), options))
+        tables = list(_quartets(map(rows, table.combine_chunks().to_batches()), origin, options))
     return pa.concat_tables(tables) if tables else pa.Table.from_batches([], QUARTETS)
 
 
@@ -81,7 +85,11 @@ def _with_video(rows: Rows, video_id: str) -> Rows:
     return rows
 
 
-def _quartets(batches: Iterable[Rows], options: ReadOptions) -> Iterator[pa.Table]:
+def _quartets(batches: Iterable[Rows], origin: str, options: ReadOptions) -> Iterator[pa.Table]:
     batches = filter(len, batches)
-    if first := next(batches, None):
+    if (first := next(batches, None)) is None:
+        return
+    if "time" in first.cells:
+        yield from detection_rows.quartets(chain([first], batches), origin, options)
+    else:
         yield from quartet_rows.quartets(chain([first], batches), options)

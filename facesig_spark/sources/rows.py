@@ -39,6 +39,10 @@ class Rows:
         cells = {role: strings([row[i] for row in records]) for i, role in enumerate(roles)}
         return cls(cells, place, dict.fromkeys(cells, "seconds"))
 
+    @classmethod
+    def nobody(cls, origin: str) -> "Rows":
+        return cls.from_text(("person", "start", "end"), [], lambda _: origin)
+
     def __len__(self) -> int:
         return len(self.cells["person"])
 

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import pyarrow as pa
@@ -32,8 +33,17 @@ class Split:
         encoding = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
         return io.TextIOWrapper(self.open(page), encoding)
 
-    def content(self, page: int = 0) -> bytes:
-        with self.open(page) as stream:
+    def lines(self, stream: io.TextIOWrapper) -> Iterator[str]:
+        while line := stream.readline(MAX_DOCUMENT_BYTES + 1):
+            self.limit(len(line))
+            yield line
+
+    def page_origin(self, page: int) -> str:
+        folder, slash, _ = self.origin.rpartition("/")
+        return folder + slash + self.paths[page].rpartition("/")[2]
+
+    def content(self) -> bytes:
+        with self.open() as stream:
             content = bytearray()
             while block := stream.read(2**20):
                 content += block
