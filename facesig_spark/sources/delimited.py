@@ -1,21 +1,26 @@
 """CSV and TSV, streamed."""
 
+import codecs
 import csv
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from facesig_spark.errors import InputError
+from facesig_spark.sources.arrays import strings
 from facesig_spark.sources.headers import MAX_TITLE_ROWS, header_position, layout_of, likeness
 from facesig_spark.sources.options import ReadOptions
-from facesig_spark.sources.rows import Rows, partition_columns, partition_headers
+from facesig_spark.sources.rows import TEXT_BATCH_ROWS, Rows, partition_columns, partition_headers
 from facesig_spark.sources.split import Split
 from facesig_spark.sources.spreadsheet_text import restore
 
-BLOCK_BYTES = 4 * 2**20  # Arrow reads up to 32 blocks ahead; also the limit on one row
+BLOCK_BYTES = 4 * 2**20  # Arrow reads up to 32 blocks ahead
 HEAD_CHARACTERS = 2**16
 
 
@@ -23,28 +28,30 @@ class Head(NamedTuple):
     delimiter: str
     headers: list[str]
     lines: int  # up to and including the header
-    has_rows: bool
 
 
 def read(split: Split, options: ReadOptions) -> Iterator[Rows]:
     head = _head(split, options)
     headers = partition_headers(head.headers, split.partition)
     layout = layout_of(headers, options.columns, split.origin)
-    if not head.has_rows:
-        yield Rows.from_text(layout, [], lambda _: split.origin)
-        return
     named = {c.position for r, c in layout.items() if r.startswith(("video_id", "person", "scope"))}
-    first = 0
-    for batch in _batches(split, head, options.encoding):
 
-        def place(row: int, first: int = first) -> str:
-            return f"{split.origin}, line {_line_of(first + row, split, head, options.encoding)}"
+    def line_of(first: int, row: int) -> str:
+        line, _ = next(islice(_numbered_rows(split, head, options.encoding), first + row, None))
+        return f"{split.origin}, line {line}"
 
-        columns = [_names(c) if i in named else c for i, c in enumerate(batch.columns)]
-        rows = Rows.of(layout, columns + partition_columns(split.partition, len(batch)), place)
+    first, last_cell = 0, ""
+    for columns in _batches(split, head, options.encoding):
+        count, last_cell = len(columns[0]), columns[-1][-1].as_py() or ""
+        columns = [_names(c) if i in named else c for i, c in enumerate(columns)]
+        columns += partition_columns(split.partition, count)
+        rows = Rows.of(layout, columns, partial(line_of, first))
         rows.decimal_comma = head.delimiter == ";"
         yield rows
-        first += len(batch)
+        first += count
+    # Both parsers let a quotation that is never closed swallow the rest of the file.
+    if last_cell.partition("\n")[2].count(head.delimiter) >= max(len(head.headers) - 1, 1):
+        raise InputError(f"{line_of(first, -1)}: the last cell's quotation mark isn't closed")
     if not first:
         yield Rows.from_text(layout, [], lambda _: split.origin)
 
@@ -61,68 +68,56 @@ def _head(split: Split, options: ReadOptions) -> Head:
         reader = csv.reader(lines, delimiter=delimiter)
         rows = [(row, reader.line_num) for row in islice(reader, MAX_TITLE_ROWS)]
         headers, line = rows[header_position((row for row, _ in rows), options.columns)]
-        heads.append(Head(delimiter, headers, line, any(lines[line:])))
+        heads.append(Head(delimiter, headers, line))
     return max(heads, key=lambda h: (likeness(h.headers, options.columns), len(h.headers)))
 
 
-def _batches(split: Split, head: Head, encoding: str) -> Iterator[pa.RecordBatch]:
-    names = [str(position) for position in range(len(head.headers))]
-    reading = pyarrow.csv.ReadOptions(
-        use_threads=False,
-        block_size=BLOCK_BYTES,
-        skip_rows=head.lines,
-        column_names=names,
-        encoding=encoding,
-    )
-    parsing = pyarrow.csv.ParseOptions(
-        delimiter=head.delimiter,
-        newlines_in_values=True,
-        invalid_row_handler=lambda row: (
-            "error" if row.text.strip(f" \t{head.delimiter}") else "skip"
-        ),
-    )
-    converting = pyarrow.csv.ConvertOptions(
-        column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True
-    )
-    last_cell = ""
-    try:
-        with split.open() as stream:
-            for batch in filter(len, pyarrow.csv.open_csv(stream, reading, parsing, converting)):
-                last_cell = batch.columns[-1][-1].as_py() or ""
-                yield batch
-    except pa.ArrowInvalid:
-        _line_of(-1, split, head, encoding)
-        raise
-    # Arrow lets a quotation that is never closed swallow the rest of the file.
-    if last_cell.partition("\n")[2].count(head.delimiter) >= len(names) - 1:
-        raise InputError(
-            f"{split.origin}: the quotation mark before {last_cell!r:.40} isn't closed"
-        )
+def _batches(split: Split, head: Head, encoding: str) -> Iterator[list[pa.Array]]:
+    """Arrow reads for as long as it can, and `csv`, which is slow but counts lines, the rest.
 
-
-def _line_of(wanted: int, split: Split, head: Head, encoding: str) -> int:
-    """The line where a row begins, or an error at a malformed row before it.
-
-    Arrow doesn't count lines, so the file is read again, slowly, once something is wrong.
+    Arrow's own hooks for odd rows and other encodings are Python objects that its threads may
+    release while the interpreter exits, which aborts the process.
     """
+    done = 0
+    if codecs.lookup(encoding).name == "utf-8":
+        names = [str(position) for position in range(len(head.headers))]
+        reading = pyarrow.csv.ReadOptions(
+            use_threads=False, block_size=BLOCK_BYTES, skip_rows=head.lines, column_names=names
+        )
+        parsing = pyarrow.csv.ParseOptions(delimiter=head.delimiter, newlines_in_values=True)
+        converting = pyarrow.csv.ConvertOptions(
+            column_types=dict.fromkeys(names, pa.string()),
+            null_values=[""],
+            strings_can_be_null=True,
+        )
+        with suppress(pa.ArrowInvalid), split.open() as stream:
+            for batch in filter(len, pyarrow.csv.open_csv(stream, reading, parsing, converting)):
+                yield batch.columns
+                done += len(batch)
+            return
+    rest = (row for _, row in islice(_numbered_rows(split, head, encoding), done, None))
+    while rows := list(islice(rest, TEXT_BATCH_ROWS)):
+        yield [strings(column) for column in zip(*rows, strict=True)]
+
+
+def _numbered_rows(split: Split, head: Head, encoding: str) -> Iterator[tuple[int, list[str]]]:
     with split.open_text(encoding) as stream:
         reader = csv.reader(islice(stream, head.lines, None), delimiter=head.delimiter)
-        line, count = head.lines + 1, 0
+        line = head.lines + 1
         for row in reader:
             if len(row) == len(head.headers):
-                if count == wanted:
-                    break
-                count += 1
+                yield line, row
             elif "".join(row).strip():
                 raise InputError(
-                    f"{split.origin}, line {line}: {len(row)} cells where the header has "
-                    f"{len(head.headers)}. Is the row cut short, a quotation mark unmatched, or "
+                    f"{split.origin}, line {line}: the header has {len(head.headers)} cells and "
+                    f"this row {len(row)}. Is the row cut short, a quotation mark unmatched, or "
                     f"a {head.delimiter!r} in a cell unquoted?"
                 )
             line = head.lines + reader.line_num + 1
-    return line
 
 
 def _names(cells: pa.Array) -> pa.Array:
     encoded = cells.dictionary_encode()
-    return pa.DictionaryArray.from_arrays(encoded.indices, restore(encoded.dictionary), safe=False)
+    # After a comma and a space, Arrow takes quotation marks for part of the text.
+    names = pc.replace_substring_regex(encoded.dictionary, r'^ +"(.*)" *$', r"\1")
+    return pa.DictionaryArray.from_arrays(encoded.indices, restore(names), safe=False)

@@ -24,7 +24,7 @@ def quartets(batches: Iterable[Rows], origin: str, options: ReadOptions) -> Iter
     videos: list[Labels] = []
     persons, measures = [], []
     for rows in batches:
-        mark.refuse_doubtful(rows, [r for r in rows.cells if not r.startswith(("person", "video"))])
+        mark.settle(rows, [r for r in rows.cells if not r.startswith(("person", "video"))])
         if options.fps and not videos:
             times.refuse_possible_frames(rows, ["time"])
         ranks = [rank for rank in ("", "2", "3") if f"person{rank}" in rows.cells]

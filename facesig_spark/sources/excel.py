@@ -5,7 +5,13 @@ import zipfile
 from collections.abc import Iterator
 from datetime import timedelta
 
-from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from facesig_spark.errors import InputError
 from facesig_spark.sources.arrays import strings
@@ -61,7 +67,7 @@ def read(split: Split, options: ReadOptions) -> Iterator[Rows]:
 
 def _unmerged(sheet: CalamineSheet) -> list[list]:
     """A name merged down over several rows belongs to each of them."""
-    grid = sheet.to_python(skip_empty_area=False)
+    grid: list[list] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
         for row in grid[top + 1 : bottom + 1]:
             if left < len(row):
@@ -70,6 +76,8 @@ def _unmerged(sheet: CalamineSheet) -> list[list]:
 
 
 def _text(cell: object) -> str:
+    if isinstance(cell, CellError):
+        return cell.value
     if isinstance(cell, timedelta):
         minutes, seconds = divmod(abs(cell.total_seconds()), 60)
         return f"{'-' if cell.days < 0 else ''}{minutes:.0f}:{seconds:09.6f}"

@@ -13,6 +13,7 @@ from facesig_spark.sources.rows import Rows
 MAX_NAME_BYTES = 1024
 
 _NOBODY = r"(?i)^(unknown|<na>|#?n/a)$"
+_FORMULA_ERROR = r"^#((REF|VALUE|DIV/0|NUM|NULL|SPILL)!|NAME\?)$"
 # What recognisers and diarisers call someone they can't name: Unknown #1, SPEAKER_00, spk00.
 _PLACEHOLDER = (
     r"(?i)^((unknown|unidentified)([ _-]?(person|face|speaker))?|speaker|spkr?)"
@@ -60,6 +61,7 @@ def labels(rows: Rows, role: str) -> Labels:
     rows.refuse(found.where(sizes > MAX_NAME_BYTES), role, f"is over {MAX_NAME_BYTES} bytes long")
     # Most likely a stray quotation mark has swallowed the rows after it.
     rows.refuse(found.where(matches(names, r"[\x00\r\n]")), role, "holds a line break or a NUL")
+    rows.refuse(found.where(matches(names, _FORMULA_ERROR)), role, "is a spreadsheet's error")
     absent = sizes == 0
     if role.startswith("person"):
         absent |= matches(names, _NOBODY)

@@ -38,7 +38,7 @@ def plain(cells: pa.Array) -> np.ndarray | None:
 
 def parse(text: pa.Array) -> np.ndarray:
     """NaN where the text is no number."""
-    if (values := plain(text)) is not None:
+    if (values := plain(pc.replace_substring(text, ",", "."))) is not None:
         return values.copy()
     values = np.full(len(text), np.nan)
     for pattern, grouping in ((_GROUPED, ","), (_COMMA_DECIMAL, "."), (_PLAIN, "")):
@@ -92,29 +92,35 @@ class DecimalMark:
     """Whether 1,234 is a thousand or one can only be told from the file's other numbers."""
 
     def __init__(self) -> None:
-        self.proven: set[str] = set()
+        self.decimal: set[str] = set()  # marks seen where they can mean nothing else
+        self.grouping: set[str] = set()
 
-    def refuse_doubtful(self, rows: Rows, roles: list[str]) -> None:
+    def settle(self, rows: Rows, roles: list[str]) -> None:
+        """Leaves only cells in which a lone mark is a decimal one."""
         texts = {r: rows.cells[r] for r in roles if r in rows.cells and is_text(rows.cells[r])}
         texts = {role: cells.cast(pa.string()) for role, cells in texts.items()}
-        if not self.proven and not any(
+        if not self.decimal and not any(
             b"," in bytes(t.buffers()[2] or b"") for t in texts.values()
         ):
             return
         doubtful = {}
         for role, cells in texts.items():
-            text = text_of(cells)
-            for mark in ",.":
-                doubtful[role, mark] = matches(text, rf"^[+-]?[1-9]\d{{0,2}}[{mark}]\d{{3}}$")
-                if mark not in self.proven:
-                    decimal = _COMMA_DECIMAL if mark == "," else r"^[+-]?[\d,]*\.\d+$"
-                    if (matches(text, decimal) & ~doubtful[role, mark]).any():
-                        self.proven.add(mark)
-        comma = "." not in self.proven and ("," in self.proven or rows.decimal_comma)
-        for (role, mark), bad in doubtful.items():
-            if not comma if mark == "," else "," in self.proven:
+            texts[role] = text = text_of(cells)
+            for mark, other in ((",", "."), (".", ",")):
+                lone = matches(text, rf"^[+-]?[1-9]\d{{0,2}}[{mark}]\d{{3}}$")
+                if (matches(text, rf"^[+-]?[\d{other}{_SPACER}]*[{mark}]\d+$") & ~lone).any():
+                    self.decimal.add(mark)
+                if matches(text, rf"\d[{mark}]\d{{3}}[{other}]\d+$").any():
+                    self.grouping.add(mark)
+                doubtful[role, mark] = lone
+        comma = "." not in self.decimal and ("," in self.decimal or rows.decimal_comma)
+        for (role, mark), lone in doubtful.items():
+            if mark in self.grouping - self.decimal:
+                whole = pc.replace_substring(texts[role], mark, "")
+                rows.cells[role] = pc.if_else(from_numpy(lone), whole, texts[role])
+            elif not comma if mark == "," else "," in self.decimal:
                 cause = (
                     f"is ambiguous: its {mark!r} could mark decimals or thousands. "
                     "Save the file with one decimal mark and no thousands separator"
                 )
-                rows.refuse(bad, role, cause)
+                rows.refuse(lone, role, cause)

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from facesig_spark.signature.quartets import QUARTETS
 from facesig_spark.sources import times
-from facesig_spark.sources.arrays import from_numpy
+from facesig_spark.sources.arrays import from_numpy, matches
 from facesig_spark.sources.labels import Labels, labels, per_video
 from facesig_spark.sources.numbers import DecimalMark, confidences
 from facesig_spark.sources.options import ReadOptions
@@ -18,15 +18,16 @@ def quartets(batches: Iterable[Rows], options: ReadOptions) -> Iterator[pa.Table
     mark = DecimalMark()
     for number, rows in enumerate(batches):
         closing = "end" if "end" in rows.cells else "duration"
-        mark.refuse_doubtful(rows, ["start", closing, "confidence"])
+        mark.settle(rows, ["start", closing, "confidence"])
         if options.fps and number == 0:
             times.refuse_possible_frames(rows, ["start", closing])
         yield _checked(rows, closing, options)
 
 
 def table_of(videos: Labels, persons: Labels, *others: np.ndarray) -> pa.Table:
-    """`others` are the remaining columns of `QUARTETS`. Rows with no video are left out."""
-    if not (kept := videos.codes >= 0).all():
+    """`others` are the remaining columns of `QUARTETS`. Rows that add nothing are left out."""
+    if not (kept := persons.codes >= 0).all():
+        kept |= ~np.isin(videos.codes, videos.codes[kept]) & (videos.codes >= 0)
         videos, persons = (Labels(codes[kept], names) for codes, names in (videos, persons))
         others = tuple(column[kept] for column in others)
     columns = [videos.to_arrow(), persons.to_arrow(), *map(from_numpy, others)]
@@ -35,10 +36,8 @@ def table_of(videos: Labels, persons: Labels, *others: np.ndarray) -> pa.Table:
 
 def _checked(rows: Rows, closing: str, options: ReadOptions) -> pa.Table:
     videos, persons = labels(rows, "video_id"), labels(rows, "person")
-    start, end = (
-        times.seconds(rows, "start", options.rate),
-        times.seconds(rows, closing, options.rate),
-    )
+    _refuse_totals(rows, videos, persons)
+    start, end = (times.seconds(rows, role, options.rate) for role in ("start", closing))
     untimed = persons.codes < 0
     if untimed.any():
         untimed &= np.isnan(start) & np.isnan(end)
@@ -54,3 +53,10 @@ def _checked(rows: Rows, closing: str, options: ReadOptions) -> pa.Table:
     confidence = confidences(rows, "confidence", options.confidence_scale)
     local = per_video(rows, persons, options.persons)
     return table_of(videos, persons, local, start_ms, end_ms, confidence)
+
+
+def _refuse_totals(rows: Rows, videos: Labels, persons: Labels) -> None:
+    """A sum of starts and a sum of ends would pass for an appearance."""
+    total, cause = r"(?i)^((grand )?totals?|subtotal):?$", "looks like a row of totals. Remove it"
+    rows.refuse(persons.where(matches(persons.names, total)), "person", cause)
+    rows.refuse(videos.where(matches(videos.names, total)) & (persons.codes < 0), "video_id", cause)

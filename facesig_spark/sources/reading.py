@@ -24,7 +24,7 @@ READERS = {
     **dict.fromkeys(["csv", "tsv", "txt"], "delimited"),
     **dict.fromkeys(["parquet", "pq"], "parquet"),
     **dict.fromkeys(["json", "jsonl", "ndjson"], "json_files"),
-    **dict.fromkeys(["xlsx", "xlsm", "xls", "ods"], "excel"),
+    **dict.fromkeys(["xlsx", "xlsm", "xls"], "excel"),
     "rttm": "rttm",
     "vtt": "webvtt",
 }

@@ -30,6 +30,7 @@ TOP = "video_id,person,start,end\n"
         ("sep=;\nvideo_id;person;start;end\n007;Ann;1,500;1.234,5\n", {}),
         ("video_id\tperson\tstart\tend\n007\tAnn\t1,5\t1\u202f234,5\n", {}),
         (TOP + '007,Ann,1.5,"1,234.50"\n', {}),
+        (TOP + '007, "Ann", 1.5, 1234.5\n007, unknown, 1, 2', {}),
         (TOP + '007,Ann,"00:00:01,500",20:34.5\n', {}),
         ("video_id,person,start,duration\n007,Ann,1.5,1233\n", {}),
         ("video_id,person,Start (ms),end_ms\n007,Ann,1500,1234500\n", {}),
@@ -69,9 +70,13 @@ def test_ways_of_saving_one_row(content, options, tmp_path):
         (TOP + "v,Ann,nan,2", {}, "line 2: start 'nan' is missing"),
         (TOP + "v,Ann,1,inf", {}, "line 2: end 'inf' is beyond 7 days"),
         (TOP + "v,Ann,1,0:61:00", {}, "'0:61:00' is not a time"),
-        (TOP + "v,Ann,1,2\nv,Ann,1,5,2,5", {}, "line 3: 6 cells where the header has 4"),
-        (TOP + "v,Ann,1,2\nv,An", {}, "line 3: 2 cells"),
-        ('person,start,end,notes\nAnn,1,2,"so\nBob,3,4,\n', {}, "quotation mark .* isn't closed"),
+        (TOP + "v,Ann,1,2\nv,Ann,1,5,2,5", {}, "line 3: the header has 4 cells and this row 6"),
+        (TOP + "v,Ann,1,2\nv,An", {}, "line 3: .* this row 2"),
+        (
+            'person,start,end,notes\nAnn,1,2,"so\nBob,3,4,\n',
+            {},
+            "line 2: .* quotation mark isn't closed",
+        ),
         (TOP + 'v,Ann,1,"1,234"', {}, "line 2: end '1,234' is ambiguous"),
         ("person;start;end\nAnn;1,5;1.234", {}, "line 2: end '1.234' is ambiguous"),
         ("person,start,duration\nAnn,5,-1", {}, "duration '-1' is negative"),
@@ -88,6 +93,9 @@ def test_ways_of_saving_one_row(content, options, tmp_path):
         ("person,start,end,scope\nAnn,1,2,wide", {}, "scope 'wide' is neither"),
         ((TOP + "v,Zoë,1,2").encode("cp1252"), {}, "not UTF-8 text.*--encoding"),
         ("", {}, "the file is empty"),
+        ("person,start,end\nAnn,1,2\nTotal,1,2", {}, "line 3: .* a row of totals"),
+        (TOP + "Total,Ann,1,2\nTotal,,1,2", {}, "line 3: .* a row of totals"),
+        (TOP + "v,#REF!,1,2", {}, "a spreadsheet's error"),
     ],
 )
 def test_bad_and_ambiguous_tables(content, options, message, tmp_path):
@@ -112,6 +120,12 @@ def test_timecode_counts_frames(fps, timecode, frames, per_second, tmp_path):
     assert row["end_ms"] == round(1000 * frames / per_second)
 
 
+@pytest.mark.parametrize("body", ["A;1.234,5;1.300", "A;1,234.5;1,300", "A;1234,500;1300"])
+def test_the_other_numbers_say_what_a_lone_mark_means(body, tmp_path):
+    path = write(tmp_path / "t.csv", f"person;start;end\n{body}")
+    assert spans(path) == [("t", "A", 1_234_500, 1_300_000)]
+
+
 def test_options_settle_what_was_ambiguous(tmp_path):
     path = write(tmp_path / "t.csv", "id,person,start,end,confidence\n1,Ann,25,50,87")
     for unit, start in (("frame", 1000), ("seconds", 25000)):
@@ -134,7 +148,7 @@ def test_who_counts_as_a_person_and_where(tmp_path):
     body = "".join(f"v,{name},1,2\n" for name in [*local, *everywhere, " ", "UNKNOWN"])
     path = write(tmp_path / "t.csv", TOP + body)
     found = [(row["person"], row["per_video"]) for row in rows(path)]
-    assert found == [(n, n in local) for n in [*local, *everywhere, None, None]]
+    assert found == [(n, n in local) for n in local + everywhere]
     assert not any(row["per_video"] for row in rows(path, persons="global"))
 
 
@@ -173,6 +187,9 @@ def test_a_long_file_streams_and_counts_lines_across_batches(tmp_path, monkeypat
     path = write(tmp_path / "t.csv", TOP + "v,Ann,1,2\n" * 1000)
     sizes = list(map(len, tables(path)))
     assert sum(sizes) == 1000 and max(sizes) <= 101
+    numbered = [f"v,Ann,{n},{n}\n" + " \n" * (n == 500) for n in range(1000)]
+    starts = [row["start_ms"] for row in rows(write(tmp_path / "u.csv", TOP + "".join(numbered)))]
+    assert starts == list(range(0, 1_000_000, 1000))
     with pytest.raises(InputError, match="line 1002: end 'x'"):
         rows(write(path, path.read_text() + "v,Ann,1,x"))
 
@@ -192,6 +209,8 @@ def test_excel_cells_sheets_and_merges(tmp_path):
     assert spans(path) == [("007", "Ann", 1500, 90_000_000), ("8", "Ann", 2000, 3000)]
     with pytest.raises(InputError, match="sheet 'log', row 6: end '1' is before"):
         rows(workbook(path, log=[*log, [None, "v", "Bob", 2, 1]]))
+    with pytest.raises(InputError, match="row 6: person '#REF!'"):
+        rows(workbook(path, log=[*log, [None, "v", "#REF!", 1, 2]]))
     alone = [["person", "start", "end"], ["Ann", 1, 2]]
     with pytest.raises(InputError, match="several tables, with no video_id"):
         rows(workbook(path, one=alone, two=alone))
