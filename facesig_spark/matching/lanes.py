@@ -1,0 +1,72 @@
+"""Small questions about one signature."""
+
+import numpy as np
+
+from facesig_spark.matching.compiled import inner, kernel
+from facesig_spark.signature.arrays import Floats, Ints, Signatures
+
+MS = 0.001
+
+
+@inner
+def first_at_least(values: Ints | Floats, low: int, high: int, wanted: float) -> int:
+    """The first index in `low:high` whose sorted value is `wanted` or more."""
+    while low < high:
+        middle = (low + high) >> 1
+        if values[middle] < wanted:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@kernel
+def sorted_order(values: Floats) -> Ints:
+    """Compiled once here, as each use of numba's own sort costs seconds of compilation."""
+    return np.argsort(values, kind="mergesort")
+
+
+@kernel
+def extents(signatures: Signatures) -> Floats:
+    """Each signature's first start and last end; zeros for one that shows nobody."""
+    result = np.zeros((len(signatures.first_lane) - 1, 2))
+    for index in range(len(result)):
+        low = signatures.first_quartet[signatures.first_lane[index]]
+        high = signatures.first_quartet[signatures.first_lane[index + 1]]
+        if high > low:
+            result[index, 0] = signatures.start_ms[low:high].min() * MS
+            result[index, 1] = signatures.end_ms[low:high].max() * MS
+    return result
+
+
+@kernel
+def as_pulses(signatures: Signatures, closed_ms: int) -> Signatures:
+    """Drop what adds nothing to a person's on/off signal: empty quartets and those inside others.
+
+    Gaps shorter than `closed_ms` are closed. Ends then rise along a lane, as starts do. Confidence is not carried over.
+    """
+    start, end = np.empty_like(signatures.start_ms), np.empty_like(signatures.end_ms)
+    first_quartet = np.zeros_like(signatures.first_quartet)
+    count = 0
+    for lane in range(len(signatures.person)):
+        first = count
+        for row in range(signatures.first_quartet[lane], signatures.first_quartet[lane + 1]):
+            begins, ends = signatures.start_ms[row], signatures.end_ms[row]
+            if ends == begins or (count > first and ends <= end[count - 1]):
+                continue
+            if count > first and 0 <= begins - end[count - 1] < closed_ms:
+                end[count - 1] = ends
+                continue
+            if count > first and begins == start[count - 1]:
+                count -= 1
+            start[count], end[count] = begins, ends
+            count += 1
+        first_quartet[lane + 1] = count
+    return Signatures(
+        signatures.first_lane,
+        signatures.person,
+        first_quartet,
+        start[:count],
+        end[:count],
+        np.empty(0, np.float32),
+    )

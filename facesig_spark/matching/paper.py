@@ -1,0 +1,175 @@
+"""The paper's search (section 3): trusted quartets, base quartets, displacements and overlap."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from facesig_spark.matching.compiled import inner, kernel
+from facesig_spark.matching.lanes import MS, extents, first_at_least, sorted_order
+from facesig_spark.matching.overlap import find_lane
+from facesig_spark.matching.verify import SEGMENT
+from facesig_spark.signature.arrays import Floats, Ints, Signatures
+
+POPULAR = 4.0  # times the appearances of the query's typical person
+
+
+class Rules(NamedTuple):
+    trusted: int  # the most trusted quartets to try
+    reject_share: float  # T_reject, as a share of the query's quartets
+    threshold: float  # T_v: a search that reaches it tries no further trusted quartet
+    top: int
+
+
+class PersonIndex(NamedTuple):
+    """The videos' lanes, ordered by person."""
+
+    person: Ints
+    lane: Ints
+    video: Ints
+    quartets_before: Ints
+
+
+def search(queries: Signatures, videos: Signatures, rules: Rules) -> np.ndarray:
+    """Each query's best `top` videos. Both sides come from `as_signal`; `nats` holds the overlap."""
+    lane = np.argsort(videos.person, kind="stable")
+    video = np.repeat(np.arange(videos.size), np.diff(videos.first_lane))
+    before = np.concatenate([[0], np.cumsum(np.diff(videos.first_quartet)[lane])])
+    return _search(
+        queries, videos, PersonIndex(videos.person[lane], lane, video[lane], before), rules
+    )
+
+
+@kernel
+def _search(
+    queries: Signatures, videos: Signatures, index: PersonIndex, rules: Rules
+) -> np.ndarray:
+    extent = extents(queries)
+    found, count = np.zeros(1024, SEGMENT), 0
+    best, displacement = np.zeros(len(videos.first_lane) - 1), np.zeros(len(videos.first_lane) - 1)
+    corners = np.empty((2, 1024))
+    for query in range(len(extent)):
+        rows, postings, area = _rank_trusted(queries, query, index)
+        met = [0][:0]
+        for rank in range(min(rules.trusted, len(rows))):
+            row, reached = rows[rank], 0
+            for posting in range(postings[rank, 0], postings[rank, 1]):
+                video, lane = index.video[posting], index.lane[posting]
+                for base in range(videos.first_quartet[lane], videos.first_quartet[lane + 1]):
+                    # The displacement window: wherever the trusted and the base quartet touch.
+                    low = np.int64(videos.start_ms[base]) - queries.end_ms[row]
+                    high = np.int64(videos.end_ms[base]) - queries.start_ms[row]
+                    size = _list_corners(
+                        queries, query, videos, video, low, high, rules.reject_share, corners
+                    )
+                    if size > corners.shape[1]:
+                        corners = np.empty((2, 2 * size))
+                        _list_corners(
+                            queries, query, videos, video, low, high, rules.reject_share, corners
+                        )
+                    shared, at = _greatest_overlap(corners, size, low, high) if size else (0.0, 0.0)
+                    if shared > best[video]:
+                        if best[video] == 0:
+                            met.append(video)
+                        best[video], displacement[video] = shared, at
+            for video in met:
+                reached += best[video] >= rules.threshold * area
+            if reached >= rules.top:
+                break
+        met.sort()
+        for place in sorted_order(np.array([-best[video] for video in met]))[: rules.top]:
+            if count == len(found):
+                found = np.concatenate((found, found))
+            segment, video, count = found[count], met[place], count + 1
+            segment.query, segment.video, segment.nats = query, video, best[video] * MS
+            segment.offset, segment.speed = displacement[video] * MS, 1.0
+            segment.low, segment.high = extent[query, 0], extent[query, 1]
+        for video in met:
+            best[video] = 0.0
+    return found[:count]
+
+
+@kernel
+def _rank_trusted(queries: Signatures, query: int, index: PersonIndex) -> tuple[Ints, Ints, float]:
+    """The quartets of known persons, by falling area, with those of very popular persons last.
+
+    Returns their rows, each one's range in the index, and the query's whole area.
+    """
+    first_lane, last_lane = queries.first_lane[query], queries.first_lane[query + 1]
+    first, last = queries.first_quartet[first_lane], queries.first_quartet[last_lane]
+    postings, key, appearances = (
+        np.empty((last - first, 2), np.int64),
+        np.empty(last - first),
+        np.empty(last - first),
+    )
+    for lane in range(first_lane, last_lane):
+        low = high = first_at_least(index.person, 0, len(index.person), queries.person[lane])
+        while high < len(index.person) and index.person[high] == queries.person[lane]:
+            high += 1
+        for row in range(queries.first_quartet[lane], queries.first_quartet[lane + 1]):
+            postings[row - first, 0], postings[row - first, 1] = low, high
+            appearances[row - first] = index.quartets_before[high] - index.quartets_before[low]
+            key[row - first] = -queries.confidence[row] * (
+                queries.end_ms[row] - queries.start_ms[row]
+            )
+    area, known = -key.sum(), np.flatnonzero(appearances)
+    if len(known):
+        counts = appearances[known]
+        key += (area + 1) * (
+            appearances > POPULAR * counts[sorted_order(counts)[(len(counts) - 1) // 2]]
+        )
+    order = known[sorted_order(key[known])]
+    return first + order, postings[order], area
+
+
+@inner
+def _list_corners(
+    queries: Signatures,
+    query: int,
+    videos: Signatures,
+    video: int,
+    low: int,
+    high: int,
+    reject_share: float,
+    corners: Floats,
+) -> int:
+    """The overlap of two quartets is a trapezoid in the displacement: list its changes of slope.
+
+    Returns their number, even if `corners` is too small, or 0 if the base quartet is rejected.
+    """
+    first_lane, last_lane = queries.first_lane[query], queries.first_lane[query + 1]
+    allowed = reject_share * (queries.first_quartet[last_lane] - queries.first_quartet[first_lane])
+    size = 0
+    for own in range(first_lane, last_lane):
+        lane = find_lane(videos, video, queries.person[own])
+        first, last = (
+            (videos.first_quartet[lane], videos.first_quartet[lane + 1]) if lane >= 0 else (0, 0)
+        )
+        for row in range(queries.first_quartet[own], queries.first_quartet[own + 1]):
+            start, end = np.int64(queries.start_ms[row]), np.int64(queries.end_ms[row])
+            first = other = first_at_least(videos.end_ms, first, last, start + low + 1)
+            while other < last and videos.start_ms[other] < end + high:
+                if size + 4 <= corners.shape[1]:
+                    height = min(queries.confidence[row], videos.confidence[other])
+                    a, b = videos.start_ms[other], videos.end_ms[other]
+                    for corner, at in enumerate((a - end, b - start, a - start, b - end)):
+                        corners[0, size + corner], corners[1, size + corner] = (
+                            at,
+                            height if corner < 2 else -height,
+                        )
+                size, other = size + 4, other + 1
+            allowed -= other == first
+            if allowed < 0:
+                return 0
+    return size
+
+
+@kernel
+def _greatest_overlap(corners: Floats, size: int, low: int, high: int) -> tuple[float, float]:
+    """Appendix A: a maximum lies where two starts or two ends coincide, so where the slope falls."""
+    best = best_at = shared = gradient = previous = 0.0
+    for corner in sorted_order(corners[0, :size]):
+        at, change = corners[0, corner], corners[1, corner]
+        shared, gradient, previous = shared + gradient * (at - previous), gradient + change, at
+        if change < 0 and low <= at <= high and shared > best:
+            best, best_at = shared, at
+    return best, best_at

@@ -1,0 +1,178 @@
+"""A reel, up to two hours of one video, drawn as the int16 planes that probes are summed over.
+
+Each person has a cast plane, with a value for each cell, and two edge planes, with a value for
+each second. Reading the first edge plane at a query's start and the second at its end rewards
+edges that coincide, and the presence between them:
+
+    pulses    ______######________###_____
+    starts    _____/\\____________/\\______  minus the running total of presence
+    ends      ___________/\\_________/\\___  plus the running total of presence
+
+The planes of slot 0 charge for all that the reel shows in the window, so the sum is two-sided.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from facesig_spark.matching.compiled import inner, kernel
+from facesig_spark.matching.lanes import MS, first_at_least
+from facesig_spark.matching.probes import CELL, add_presence
+from facesig_spark.signature.arrays import Floats, Ints, Signatures
+
+REEL_CELLS = 256
+MARGIN_CELLS = 16  # half the longest window at the highest speed, and a cell to spare
+CAST_CELLS = REEL_CELLS + 4 * MARGIN_CELLS
+EDGE_BINS = CAST_CELLS * CELL
+SHARE_UNIT = 127
+NAT = 16  # edge planes count in sixteenths of a nat
+
+# Roughly nats. Fitted so that the source ranks high on simulated series, meetings and news alike.
+SHARED_SECOND, SHOWN_SECOND, SHOWN_PULSE = 0.55, 0.1, 0.6
+LONG = 20.0  # seconds: a longer pulse counts no more than this
+REACH = 5  # seconds over which an edge is felt
+
+
+def _bump(late: float) -> Floats:
+    seconds = np.arange(-REACH, REACH + 1)
+    return 1.25 * np.exp(-0.5 * ((seconds - late) / 1.5) ** 2) + 1.1 * np.exp(-(seconds**2))
+
+
+BUMPS = (NAT * np.array([_bump(late=0.7), _bump(late=0.0)])).astype(np.int16)
+
+
+class Reel(NamedTuple):
+    """`cast_of` and `edges_of` say where a slot's planes begin; at 0 lies a plane of zeros."""
+
+    cast: Ints
+    cast_of: Ints
+    edges: Ints
+    edges_of: Ints
+
+
+@kernel
+def empty_reel(slots: int, most_persons: int) -> Reel:
+    return Reel(
+        np.zeros((most_persons + 1) * CAST_CELLS, np.int16),
+        np.zeros(slots, np.int32),
+        np.zeros((2 * most_persons + 3) * EDGE_BINS, np.int16),
+        np.zeros(2 * slots, np.int32),
+    )
+
+
+@kernel
+def draw(reel: Reel, videos: Signatures, video: int, slot: Ints, origin: float, cells: int) -> None:
+    """Draw `cells` cells from the time `origin`, for the persons whose `slot` isn't 0."""
+    bins = cells * CELL
+    lanes = range(videos.first_lane[video], videos.first_lane[video + 1])
+    everyone, charge = np.zeros(cells + 1), np.zeros(bins + 2, np.float32)
+    for lane in lanes:
+        for pulse in _pulses_on(videos, lane, origin, bins):
+            start, end = _clipped(videos, pulse, origin, bins)
+            add_presence(everyone, start, end)
+            _add_level(charge, start, end, SHOWN_SECOND * min(end - start, LONG) + SHOWN_PULSE)
+    reel.edges_of[0], reel.edges_of[1] = EDGE_BINS, 2 * EDGE_BINS
+    _draw_running_total(reel.edges, 2 * EDGE_BINS, EDGE_BINS, charge)
+
+    drawn = 0
+    own, level = np.zeros(cells + 1), np.zeros(bins + 2, np.float32)
+    for lane in lanes:
+        pulses = _pulses_on(videos, lane, origin, bins)
+        if slot[lane] == 0 or len(pulses) == 0:
+            continue
+        drawn += 1
+        cast_at, starts_at = drawn * CAST_CELLS, (2 * drawn + 1) * EDGE_BINS
+        reel.cast_of[slot[lane]] = cast_at
+        reel.edges_of[2 * slot[lane]] = starts_at
+        reel.edges_of[2 * slot[lane] + 1] = starts_at + EDGE_BINS
+        own[:], level[:] = 0.0, 0.0
+        for pulse in pulses:
+            start, end = _clipped(videos, pulse, origin, bins)
+            add_presence(own, start, end)
+            _add_level(level, start, end, SHARED_SECOND * min(end - start, LONG))
+        # A block of displacements moves a query's cell across two of the reel's.
+        for cell in range(cells):
+            share = (own[cell] + own[cell + 1]) / max(everyone[cell] + everyone[cell + 1], 1e-9)
+            reel.cast[cast_at + cell] = SHARE_UNIT * np.sqrt(share)
+        _draw_running_total(reel.edges, starts_at, starts_at + EDGE_BINS, level)
+        _draw_bumps(
+            reel.edges,
+            starts_at,
+            videos.start_ms,
+            pulses.start,
+            pulses.stop,
+            origin,
+            bins,
+            BUMPS[0],
+        )
+        _draw_bumps(
+            reel.edges,
+            starts_at + EDGE_BINS,
+            videos.end_ms,
+            pulses.start,
+            pulses.stop,
+            origin,
+            bins,
+            BUMPS[1],
+        )
+
+
+@inner
+def erase(reel: Reel, slots: Ints) -> None:
+    for slot in slots:
+        reel.cast_of[slot] = reel.edges_of[2 * slot] = reel.edges_of[2 * slot + 1] = 0
+
+
+@inner
+def _pulses_on(videos: Signatures, lane: int, origin: float, bins: int) -> range:
+    first, last = videos.first_quartet[lane], videos.first_quartet[lane + 1]
+    begin = first_at_least(videos.end_ms, first, last, (origin + 1) / MS)
+    return range(begin, first_at_least(videos.start_ms, begin, last, (origin + bins - 2) / MS))
+
+
+@inner
+def _clipped(videos: Signatures, pulse: int, origin: float, bins: int) -> tuple[float, float]:
+    start, end = videos.start_ms[pulse] * MS - origin, videos.end_ms[pulse] * MS - origin
+    return max(start, 0.0), min(end, bins - 1.0)
+
+
+@inner
+def _add_level(steps: Floats, start: float, end: float, nats: float) -> None:
+    """Spread `nats` over the pulse's bins, as a step up and a step down."""
+    first = int(start + 0.5)
+    last = max(first + 1, int(end + 0.5))
+    steps[first] += NAT * nats / (last - first)
+    steps[last] -= NAT * nats / (last - first)
+
+
+@inner
+def _draw_running_total(planes: Ints, minus_at: int, plus_at: int, steps: Floats) -> None:
+    minus, plus = planes[minus_at:], planes[plus_at:]
+    level = total = 0  # in 1/1024ths
+    for second in range(len(steps) - 2):
+        minus[second], plus[second] = -(total >> 10), total >> 10
+        level += int(np.rint(steps[second] * np.float32(1024)))
+        total += level
+
+
+@inner
+def _draw_bumps(
+    planes: Ints,
+    at: int,
+    edge_ms: Ints,
+    begin: int,
+    stop: int,
+    origin: float,
+    bins: int,
+    bump: Ints,
+) -> None:
+    """Each second feels only the nearest edge, so a crowd of edges earns no more than one."""
+    reached = 0
+    for pulse in range(begin, stop):
+        centre = int(edge_ms[pulse] * MS - origin + 0.5)
+        limit = min(bins, centre + REACH + 1)
+        if pulse + 1 < stop:
+            limit = min(limit, (centre + int(edge_ms[pulse + 1] * MS - origin + 0.5)) // 2 + 1)
+        for second in range(max(reached, centre - REACH), limit):
+            planes[at + second] += bump[second - centre + REACH]
+        reached = max(reached, limit)

@@ -1,0 +1,192 @@
+"""Queries cut into probes: windows short enough to be scanned at one displacement and speed."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from facesig_spark.matching.compiled import inner, kernel
+from facesig_spark.matching.lanes import MS, as_pulses, first_at_least, sorted_order
+from facesig_spark.matching.vectors import WIDTH
+from facesig_spark.signature.arrays import Floats, Ints, Signatures
+
+WINDOW_PULSES = 48
+HOP_PULSES = 32
+TIP_PULSES = 16  # a long query's ends get probes of their own: titles and edits sit there
+LONGEST_WINDOW = 640.0
+CLOSED_GAP_MS = 500  # a probe bridges briefer gaps: a splitting tracker's would drown its edges
+CELL = WIDTH  # seconds: a cell of displacements is one vector of one-second bins
+CAST_UNIT = 255  # a probe's cast weights sum to this, where one person fills every cell
+
+
+class Windows(NamedTuple):
+    query: Ints
+    low: Floats
+    high: Floats
+
+
+class Terms(NamedTuple):
+    """Probe `p` adds up terms `first[p] : first[p + 1]`; a shift counts from its centre."""
+
+    first: Ints
+    plane: Ints
+    shift: Ints
+    weight: Ints
+
+
+class Probes(NamedTuple):
+    """A window at one group of speeds. `edges.shift` holds one run of all terms for each speed."""
+
+    query: Ints
+    low: Floats
+    high: Floats
+    speeds: Floats
+    cast: Terms
+    edges: Terms
+
+
+@kernel
+def cut_windows(queries: Signatures) -> Windows:
+    most = len(queries.start_ms) + 3 * len(queries.first_lane)
+    owner, low, high = np.empty(most, np.int64), np.empty(most), np.empty(most)
+    count = 0
+    for query in range(len(queries.first_lane) - 1):
+        first = queries.first_quartet[queries.first_lane[query]]
+        last = queries.first_quartet[queries.first_lane[query + 1]]
+        if first == last:
+            continue
+        start, end = queries.start_ms[first:last] * MS, queries.end_ms[first:last] * MS
+        if len(start) <= WINDOW_PULSES and end.max() - start.min() <= LONGEST_WINDOW:
+            owner[count], low[count], high[count] = query, start.min(), end.max()
+            count += 1
+            continue
+        order = sorted_order(start)
+        start, end = start[order], end[order]
+        for begin, stop in _pulse_ranges(start):
+            owner[count], low[count] = query, start[begin]
+            high[count] = min(end[begin:stop].max(), start[begin] + LONGEST_WINDOW)
+            count += 1
+    return Windows(owner[:count].copy(), low[:count].copy(), high[:count].copy())
+
+
+@kernel
+def _pulse_ranges(start: Floats) -> list[tuple[int, int]]:
+    total = len(start)
+    hops = max(1, -((WINDOW_PULSES - total) // HOP_PULSES))
+    hop = max(1, -((WINDOW_PULSES - total) // hops))
+    ranges = []
+    begin = stop = 0
+    while stop < total:
+        fits = first_at_least(start, begin, total, start[begin] + LONGEST_WINDOW)
+        stop = min(begin + WINDOW_PULSES, fits)
+        ranges.append((begin, stop))
+        begin += hop if stop == begin + WINDOW_PULSES else max(1, 2 * (stop - begin) // 3)
+    if total > WINDOW_PULSES + HOP_PULSES:
+        ranges.append((0, TIP_PULSES))
+        ranges.append((total - TIP_PULSES, total))
+    return ranges
+
+
+@kernel
+def make_probes(queries: Signatures, slot: Ints, speed_groups: Floats) -> Probes:
+    """`slot` numbers each lane's person from 1; slot 0 stands for everybody."""
+    queries = as_pulses(queries, CLOSED_GAP_MS)
+    windows = cut_windows(queries)
+    groups, variants = speed_groups.shape
+    size = len(windows.query) * groups
+    owner, low, high = np.empty(size, np.int64), np.empty(size), np.empty(size)
+    speeds = np.empty((size, variants))
+    first_edge = np.zeros(size + 1, np.int64)
+    for probe in range(size):
+        window = probe // groups
+        owner[probe], low[probe] = windows.query[window], windows.low[window]
+        high[probe] = windows.high[window]
+        for variant in range(variants):
+            speeds[probe, variant] = speed_groups[probe % groups, variant]
+        first_edge[probe + 1] = first_edge[probe] + 2
+        for lane in range(queries.first_lane[owner[probe]], queries.first_lane[owner[probe] + 1]):
+            begin, stop = _pulses_within(queries, lane, low[probe], high[probe])
+            first_edge[probe + 1] += 2 * (stop - begin)
+
+    total = first_edge[size]
+    edges = Terms(
+        first_edge,
+        np.empty(total, np.int32),
+        np.empty(variants * total, np.int16),
+        np.empty(0, np.int16),
+    )
+    most = total + size * 64
+    cast = Terms(
+        np.zeros(size + 1, np.int64),
+        np.empty(most, np.int32),
+        np.empty(most, np.int16),
+        np.empty(most, np.int16),
+    )
+    probes = Probes(owner, low, high, speeds, cast, edges)
+    for probe in range(size):
+        _fill_edge_terms(queries, slot, probes, probe)
+        _fill_cast_terms(probes, probe)
+    return probes
+
+
+@inner
+def _pulses_within(queries: Signatures, lane: int, low: float, high: float) -> tuple[int, int]:
+    first, last = queries.first_quartet[lane], queries.first_quartet[lane + 1]
+    begin = first_at_least(queries.end_ms, first, last, low / MS + 0.5)
+    return begin, first_at_least(queries.start_ms, begin, last, high / MS - 0.5)
+
+
+@kernel
+def _fill_edge_terms(queries: Signatures, slot: Ints, probes: Probes, probe: int) -> None:
+    """A pair of terms for the window itself, then a pair for each pulse: its start and its end."""
+    low, high, query = probes.low[probe], probes.high[probe], probes.query[probe]
+    plane, shift, speeds = probes.edges.plane, probes.edges.shift, probes.speeds
+    first = term = probes.edges.first[probe]
+    times = np.empty(probes.edges.first[probe + 1] - first)
+    plane[term], plane[term + 1], times[0], times[1] = 0, 1, low, high
+    term += 2
+    for lane in range(queries.first_lane[query], queries.first_lane[query + 1]):
+        begin, stop = _pulses_within(queries, lane, low, high)
+        for pulse in range(begin, stop):
+            plane[term], plane[term + 1] = 2 * slot[lane], 2 * slot[lane] + 1
+            times[term - first] = max(low, queries.start_ms[pulse] * MS)
+            times[term - first + 1] = min(high, queries.end_ms[pulse] * MS)
+            term += 2
+    for variant in range(speeds.shape[1]):
+        run = variant * len(plane) + first
+        for index in range(len(times)):
+            shift[run + index] = np.rint((times[index] - (low + high) / 2) * speeds[probe, variant])
+
+
+@kernel
+def _fill_cast_terms(probes: Probes, probe: int) -> None:
+    """A term for each person and cell, weighed by the root of that person's share of the cell."""
+    edges, cast = probes.edges, probes.cast
+    first, last = edges.first[probe], edges.first[probe + 1]
+    lowest, highest = edges.shift[first] // CELL, edges.shift[first + 1] // CELL
+    everyone, own = np.zeros(highest - lowest + 1), np.zeros(highest - lowest + 1)
+    for term in range(first + 2, last, 2):
+        add_presence(
+            everyone, edges.shift[term] - lowest * CELL, edges.shift[term + 1] - lowest * CELL
+        )
+    total = everyone.sum()
+    count, room = cast.first[probe], cast.first[probe] + last - first + 64
+    for term in range(first + 2, last, 2):
+        add_presence(own, edges.shift[term] - lowest * CELL, edges.shift[term + 1] - lowest * CELL)
+        if term + 2 < last and edges.plane[term + 2] == edges.plane[term]:
+            continue
+        for cell in range(len(own)):
+            weight = int(CAST_UNIT * np.sqrt(own[cell] * everyone[cell]) / total + 0.5)
+            own[cell] = 0.0
+            if weight > 0 and count < room:
+                cast.plane[count], cast.shift[count] = edges.plane[term] // 2, cell + lowest
+                cast.weight[count] = weight
+                count += 1
+    cast.first[probe + 1] = count
+
+
+@inner
+def add_presence(cells: Floats, start: float, end: float) -> None:
+    """Add a pulse's seconds to the cells that it touches, and one more: brief ones count too."""
+    for cell in range(int(start / CELL), int(end / CELL) + 1):
+        cells[cell] += min(end, (cell + 1) * CELL) - max(start, cell * CELL)
+    cells[int(start / CELL)] += 1.0

@@ -1,0 +1,94 @@
+"""The whole search of some queries against some videos, in memory: scan, then verify."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from facesig_spark.matching.lanes import as_pulses, extents
+from facesig_spark.matching.probes import CELL, make_probes
+from facesig_spark.matching.shortlist import TIERS, Scope, make_postings, new_shortlist, scan
+from facesig_spark.matching.speeds import speed_groups
+from facesig_spark.matching.verify import Quota, drop_repeats, verify
+from facesig_spark.signature.arrays import Floats, Ints, Signatures
+
+STRONG_SCORE = 25.0
+SEEDS_PER_PROBE = 8
+SEED_MARGIN = 5.0  # a seed that scores this much below its probe's best is not followed
+SELF_JOIN_TIER = 7
+VIDEOS_PER_ROUND = 256  # probes retire between rounds
+ALIKE_RATIO = 1.5
+UNLIMITED = 2**30
+
+
+@dataclass(frozen=True)
+class SelfJoin:
+    """Query `q` meets the first `before[q]` videos, if it or the video is fresh.
+
+    What it finds in a video depends on that pair alone, until `holders` videos hold that footage.
+    """
+
+    before: Ints
+    fresh_query: np.ndarray
+    fresh_video: np.ndarray
+    holders: int
+
+
+class Found(NamedTuple):
+    segments: np.ndarray
+    searched: Floats  # [query, tier]: seconds of displacement scanned
+    distinct_edges: Floats  # [query]
+
+
+def search(
+    queries: Signatures,
+    videos: Signatures,
+    *,
+    any_speed: bool = False,
+    top: int = 1,
+    self_join: SelfJoin | None = None,
+) -> Found:
+    """`top` is how many videos to return for each query even if they are poor matches."""
+    queries, videos = as_pulses(queries, 0), as_pulses(videos, 0)
+    people, query_slot = np.unique(queries.person, return_inverse=True)
+    video_slot = np.searchsorted(people, videos.person)
+    video_slot = np.where(np.append(people, 0)[video_slot] == videos.person, video_slot + 1, 0)
+    probes = make_probes(queries, query_slot + 1, speed_groups(any_speed))
+    postings, extent = make_postings(probes, len(people) + 2), extents(videos)
+    size = len(probes.query)
+
+    if self_join:
+        scope = Scope(
+            self_join.before[probes.query],
+            self_join.fresh_query[probes.query],
+            self_join.fresh_video,
+        )
+        shortlist = new_shortlist(size, 0, STRONG_SCORE, SELF_JOIN_TIER, budgeted=False)
+    else:
+        scope = Scope(np.full(size, videos.size), np.ones(size, bool), np.ones(videos.size, bool))
+        shortlist = new_shortlist(size, SEEDS_PER_PROBE * top, STRONG_SCORE, 1, budgeted=top == 1)
+    quota = Quota(np.full((size, 2), self_join.holders if self_join else UNLIMITED), ALIKE_RATIO)
+    # Until a query is described, all but its outermost edges are taken to count.
+    distinct = np.maximum(0.0, 2.0 * np.diff(queries.first_quartet[queries.first_lane]) - 2)
+
+    segments = []
+    step = VIDEOS_PER_ROUND if self_join else max(1, videos.size)
+    for first in range(0, max(1, videos.size), step):
+        last = min(videos.size, first + step)
+        strong = scan(probes, postings, videos, extent, video_slot, first, last, scope, shortlist)
+        seeds = np.concatenate([strong, _contenders(shortlist.best, strong, top)])
+        seeds = seeds[np.lexsort((-seeds["score"], seeds["video"], probes.query[seeds["probe"]]))]
+        segments.append(verify(seeds, probes, queries, videos, extent, any_speed, quota, distinct))
+        scope.before[quota.left[:, 1] <= 0] = 0
+
+    found = np.concatenate(segments)
+    found = drop_repeats(found[np.lexsort((-found["nats"], found["video"], found["query"]))])
+    searched = np.zeros((queries.size, TIERS), np.float32)
+    np.add.at(searched, probes.query, shortlist.searched * CELL)
+    return Found(found, searched, distinct)
+
+
+def _contenders(best: np.ndarray, strong: np.ndarray, top: int) -> np.ndarray:
+    leading = best["score"].max(axis=1, initial=-np.inf)
+    np.maximum.at(leading, strong["probe"], strong["score"])
+    return best[best["score"] > (leading[:, np.newaxis] - SEED_MARGIN if top == 1 else -np.inf)]

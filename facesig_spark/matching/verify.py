@@ -1,0 +1,127 @@
+"""Seeds in, segments out: each query's seeds are followed, best first, and no stretch twice."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from facesig_spark.matching.alignment import Line, Reference
+from facesig_spark.matching.chance import describe, distinct_edges
+from facesig_spark.matching.compiled import inner, kernel
+from facesig_spark.matching.probes import Probes
+from facesig_spark.matching.segments import SURE, follow, is_whole
+from facesig_spark.signature.arrays import Floats, Ints, Signatures
+
+SAME_LINE = 4.0  # seconds between two lines that tell the same story
+
+SEGMENT = np.dtype(
+    [
+        ("query", np.int32),
+        ("video", np.int32),
+        ("offset", np.float64),
+        ("speed", np.float64),
+        ("low", np.float64),
+        ("high", np.float64),
+        ("nats", np.float64),
+        ("informative_edges", np.float32),
+        ("tier", np.int32),
+    ],
+    align=True,
+)
+
+
+class Quota(NamedTuple):
+    """A probe retires once enough videos hold its footage, so mass copies cost linear time.
+
+    Videos of about the query's length have a quota of their own: they may be its duplicates.
+    """
+
+    left: Ints  # [probe, is of about the query's length]
+    alike_ratio: float
+
+
+@kernel
+def verify(
+    seeds: np.ndarray,
+    probes: Probes,
+    queries: Signatures,
+    videos: Signatures,
+    extent: Floats,
+    any_speed: bool,
+    quota: Quota,
+    distinct: Floats,
+) -> np.ndarray:
+    """`seeds` are ordered by query, video and falling score. Fills in the queries' `distinct` edges."""
+    segments, count = np.empty(len(seeds), SEGMENT), 0
+    index = 0
+    while index < len(seeds):
+        query = probes.query[seeds[index].probe]
+        edges = describe(queries, query)
+        distinct[query] = distinct_edges(edges)
+        video, first = -1, count
+        while index < len(seeds) and probes.query[seeds[index].probe] == query:
+            seed, index = seeds[index], index + 1
+            if seed.video != video:
+                video, first = np.int64(seed.video), count
+            reference = Reference(videos, video, extent[video, 0], extent[video, 1])
+            is_alike = int(
+                reference.high - reference.low < quota.alike_ratio * (edges.high - edges.low)
+            )
+            if quota.left[seed.probe, is_alike] <= 0:
+                continue
+            low, high = probes.low[seed.probe], probes.high[seed.probe]
+            speed = probes.speeds[seed.probe, seed.variant]
+            line = Line(seed.centre - speed * (low + high) / 2, speed, low, high)
+            known = _explaining(segments, first, count, line)
+            if known < 0:
+                fit = follow(edges, reference, line, any_speed)
+                known, count = count, count + 1
+                segment = segments[known]
+                segment.query, segment.video = query, video
+                # The window's cast says nothing about where a part of it might have been found.
+                segment.tier = seed.tier if is_whole(edges, reference, fit.line) else 0
+                segment.offset, segment.speed, segment.low, segment.high = fit.line
+                segment.nats, segment.informative_edges = fit.nats, fit.informative_edges
+            segment = segments[known]
+            if (
+                segment.nats > SURE
+                and min(high, segment.high) - max(low, segment.low) > (high - low) / 3
+            ):
+                quota.left[seed.probe, is_alike] -= 1
+    return segments[:count]
+
+
+@inner
+def _explaining(segments: np.ndarray, first: int, last: int, seed: Line) -> int:
+    """A segment that this seed would only find again, or one that already owns its whole window."""
+    centre = (seed.low + seed.high) / 2
+    for index in range(first, last):
+        known = segments[index]
+        apart = abs(known.offset + known.speed * centre - seed.offset - seed.speed * centre)
+        covered = (min(seed.high, known.high) - max(seed.low, known.low)) / (seed.high - seed.low)
+        if (apart < SAME_LINE and covered > 0.3 and known.nats > 0) or (
+            covered > 0.95 and known.nats > 2 * SURE
+        ):
+            return index
+    return -1
+
+
+@kernel
+def drop_repeats(segments: np.ndarray) -> np.ndarray:
+    """Give each moment of a query to its best segment in each video.
+
+    `segments` are ordered by query, video and falling evidence.
+    """
+    kept, first, count = segments.copy(), 0, 0
+    for segment in segments:
+        if count and (kept[first].query != segment.query or kept[first].video != segment.video):
+            first = count
+        low, high = segment.low, segment.high
+        for better in kept[first:count]:
+            if better.low < high and low < better.high:
+                keeps_start = better.low - low > high - better.high
+                low, high = (low, better.low) if keeps_start else (better.high, high)
+        if count == first or high - low > (segment.high - segment.low) / 2:
+            kept[count] = segment
+            kept[count].low, kept[count].high = low, high
+            count += 1
+    return kept[:count]

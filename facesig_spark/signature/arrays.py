@@ -1,0 +1,79 @@
+"""Many signatures as flat arrays, the form that the kernels read."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.integer]
+Floats = NDArray[np.floating]
+
+
+class Signatures(NamedTuple):
+    """A lane is one person's quartets in one signature.
+
+    Signature `s` owns lanes `first_lane[s] : first_lane[s + 1]`, ordered by person.
+    Lane `k` owns quartets `first_quartet[k] : first_quartet[k + 1]`, ordered by start.
+    """
+
+    first_lane: NDArray[np.int64]
+    person: NDArray[np.int64]
+    first_quartet: NDArray[np.int64]
+    start_ms: NDArray[np.int32]
+    end_ms: NDArray[np.int32]
+    confidence: NDArray[np.float32]
+
+    @property
+    def size(self) -> int:
+        return len(self.first_lane) - 1
+
+
+def offsets(counts: Ints) -> NDArray[np.int64]:
+    """Where each run begins, and the last one ends, given the runs' lengths."""
+    return np.concatenate([[0], np.cumsum(counts, dtype=np.int64)])
+
+
+def from_rows(
+    size: int, owner: Ints, person: Ints, start_ms: Ints, end_ms: Ints, confidence: Floats
+) -> Signatures:
+    """Group flat quartets, in any order, into `size` signatures numbered by `owner`."""
+    people, rank = np.unique(person, return_inverse=True)
+    return from_ranked_rows(size, owner, people, rank, start_ms, end_ms, confidence)
+
+
+def from_ranked_rows(
+    size: int,
+    owner: Ints,
+    people: Ints,
+    rank: Ints,
+    start_ms: Ints,
+    end_ms: Ints,
+    confidence: Floats,
+) -> Signatures:
+    """The same, with each row's person given as an index into the sorted `people`."""
+    lane = owner.astype(np.int64) * len(people) + rank
+    order = _order(lane, start_ms, end_ms, confidence)
+    lane = lane[order]
+    first_quartet = np.flatnonzero(np.diff(lane, prepend=-1, append=-1))
+    first_quartet = first_quartet if len(lane) else np.zeros(1, np.int64)
+    lane_owner, lane_rank = np.divmod(lane[first_quartet[:-1]], max(1, len(people)))
+    return Signatures(
+        first_lane=offsets(np.bincount(lane_owner, minlength=size)),
+        person=people[lane_rank].astype(np.int64),
+        first_quartet=first_quartet,
+        start_ms=start_ms[order].astype(np.int32, copy=False),
+        end_ms=end_ms[order].astype(np.int32, copy=False),
+        confidence=confidence[order].astype(np.float32, copy=False),
+    )
+
+
+def _order(lane: Ints, start_ms: Ints, end_ms: Ints, confidence: Floats) -> Ints:
+    """One order for any arrival order, so that equal content has equal bytes."""
+    order = np.argsort(lane, kind="stable")
+    sorted_lane = lane[order]
+    # Rows mostly arrive in time order, so only the lanes that don't pay for the full sort.
+    unordered = (np.diff(start_ms[order]) <= 0) & (np.diff(sorted_lane) == 0)
+    redo = np.isin(sorted_lane, sorted_lane[1:][unordered])
+    rows = order[redo]
+    order[redo] = rows[np.lexsort((confidence[rows], end_ms[rows], start_ms[rows], lane[rows]))]
+    return order
