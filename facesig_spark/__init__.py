@@ -1,1 +1,37 @@
-"""Find copies of video by who is on screen when."""
+"""Find copies of video by who is on screen when.
+
+The verbs load on first use, so that the command line and Spark's workers start quickly.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from facesig_spark.catalogue.folder import status as status
+    from facesig_spark.errors import FacesigError as FacesigError
+    from facesig_spark.errors import InputError as InputError
+    from facesig_spark.pipelines.export import export as export
+    from facesig_spark.pipelines.ingest import ingest as ingest
+    from facesig_spark.pipelines.match import match as match
+    from facesig_spark.runtime.session import session as session
+    from facesig_spark.settings import Settings as Settings
+    from facesig_spark.sources import ReadOptions as ReadOptions
+
+_HOMES = {
+    "FacesigError": "errors",
+    "InputError": "errors",
+    "ReadOptions": "sources",
+    "Settings": "settings",
+    "export": "pipelines.export",
+    "ingest": "pipelines.ingest",
+    "match": "pipelines.match",
+    "session": "runtime.session",
+    "status": "catalogue.folder",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(name)
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -31,6 +31,7 @@ class Edges(NamedTuple):
     first: Ints
     time: Floats
     chance: Floats  # [row, edge]
+    in_order: Floats  # the times again, ascending
     low: float
     high: float
 
@@ -52,10 +53,10 @@ def describe(queries: Signatures, query: int) -> Edges:
 
     # In time order from here: the wait since this person's last edge, and the gap since anyone's.
     order = sorted_order(time)
-    kind = np.empty(size, np.int32)
+    kind, in_order = np.empty(size, np.int32), np.empty(size)
     wait, gap, log_wait = np.empty((3, size), np.float32)
     for rank, edge in enumerate(order):
-        kind[rank] = stream[edge]
+        kind[rank], in_order[rank] = stream[edge], time[edge]
         follows = edge > 2 * first[stream[edge] // 2]
         wait[rank] = time[edge] - time[edge - 1] if follows else 1e9
         log_wait[rank] = np.copysign(np.log(np.float32(1) + abs(wait[rank])), wait[rank])
@@ -76,7 +77,7 @@ def describe(queries: Signatures, query: int) -> Edges:
                 ceiling[edge] = min(ceiling[edge], -np.log(repeats))
             weight[edge] = 1 - tied[_ring(gap[rank])]
     person = queries.person[first_lane:last_lane]
-    return Edges(person, first, time, chance, time[order[0]], time[order[-1]])
+    return Edges(person, first, time, chance, in_order, time[order[0]], time[order[-1]])
 
 
 @inner
@@ -91,7 +92,7 @@ def distinct_edges(edges: Edges) -> float:
 
 @inner
 def _surprise(stream: Ints, log_wait: Floats, edge: int) -> float:
-    """From a kernel density of the other waits for an edge of this kind; the person's own count most."""
+    """From a kernel density of other waits for this kind of edge, the person's own first."""
     own, at = stream[edge], log_wait[edge]
     if at > 20:
         return FIRST_SURPRISE

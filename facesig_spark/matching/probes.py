@@ -8,8 +8,8 @@ from facesig_spark.matching.compiled import inner, kernel
 from facesig_spark.matching.lanes import MS, as_pulses, first_at_least, sorted_order
 from facesig_spark.matching.vectors import WIDTH
 from facesig_spark.signature.arrays import Floats, Ints, Signatures
+from facesig_spark.signature.trusted import WINDOW_PULSES
 
-WINDOW_PULSES = 48
 HOP_PULSES = 32
 TIP_PULSES = 16  # a long query's ends get probes of their own: titles and edits sit there
 LONGEST_WINDOW = 640.0

@@ -25,13 +25,12 @@ UNLIMITED = 2**30
 class SelfJoin:
     """Query `q` meets the first `before[q]` videos, if it or the video is fresh.
 
-    What it finds in a video depends on that pair alone, until `holders` videos hold that footage.
+    What it finds in a video depends on that pair alone.
     """
 
     before: Ints
     fresh_query: np.ndarray
     fresh_video: np.ndarray
-    holders: int
 
 
 class Found(NamedTuple):
@@ -46,9 +45,13 @@ def search(
     *,
     any_speed: bool = False,
     top: int = 1,
+    holders: int = UNLIMITED,
     self_join: SelfJoin | None = None,
 ) -> Found:
-    """`top` is how many videos to return for each query even if they are poor matches."""
+    """`top` is how many videos to return for each query even if they are poor matches.
+
+    With `holders`, footage is sought only until that many videos are known to hold it.
+    """
     queries, videos = as_pulses(queries, 0), as_pulses(videos, 0)
     people, query_slot = np.unique(queries.person, return_inverse=True)
     video_slot = np.searchsorted(people, videos.person)
@@ -66,20 +69,24 @@ def search(
         shortlist = new_shortlist(size, 0, STRONG_SCORE, SELF_JOIN_TIER, budgeted=False)
     else:
         scope = Scope(np.full(size, videos.size), np.ones(size, bool), np.ones(videos.size, bool))
+        top = top if holders == UNLIMITED else max(top, holders // 4)
         shortlist = new_shortlist(size, SEEDS_PER_PROBE * top, STRONG_SCORE, 1, budgeted=top == 1)
-    quota = Quota(np.full((size, 2), self_join.holders if self_join else UNLIMITED), ALIKE_RATIO)
+    quota = Quota(np.full((size, 2), holders), ALIKE_RATIO)
     # Until a query is described, all but its outermost edges are taken to count.
     distinct = np.maximum(0.0, 2.0 * np.diff(queries.first_quartet[queries.first_lane]) - 2)
 
     segments = []
-    step = VIDEOS_PER_ROUND if self_join else max(1, videos.size)
+    step = VIDEOS_PER_ROUND if holders < UNLIMITED else max(1, videos.size)
     for first in range(0, max(1, videos.size), step):
         last = min(videos.size, first + step)
         strong = scan(probes, postings, videos, extent, video_slot, first, last, scope, shortlist)
         seeds = np.concatenate([strong, _contenders(shortlist.best, strong, top)])
+        shortlist.best["score"] = -np.inf
         seeds = seeds[np.lexsort((-seeds["score"], seeds["video"], probes.query[seeds["probe"]]))]
         segments.append(verify(seeds, probes, queries, videos, extent, any_speed, quota, distinct))
-        scope.before[quota.left[:, 1] <= 0] = 0
+        scope.before[
+            (quota.left <= 0).all(axis=1) if self_join else quota.left.min(axis=1) <= 0
+        ] = 0
 
     found = np.concatenate(segments)
     found = drop_repeats(found[np.lexsort((-found["nats"], found["video"], found["query"]))])

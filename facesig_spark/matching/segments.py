@@ -20,6 +20,7 @@ from facesig_spark.matching.channels import BROAD, SCALES
 from facesig_spark.matching.compiled import inner, kernel
 from facesig_spark.matching.evidence import best_channel, informative_edges, slope, weigh
 from facesig_spark.matching.faults import TYPICAL_COSTS, fitted_costs
+from facesig_spark.matching.lanes import first_at_least
 from facesig_spark.matching.probes import LONGEST_WINDOW
 from facesig_spark.matching.speeds import choose_speed
 from facesig_spark.signature.arrays import Floats
@@ -31,7 +32,7 @@ MOST_REFITS = 3
 PROMISING = 14.0  # nats in some stretch, for it to be followed by itself
 GIVE_UP = 25.0  # nats lost in a row that end a stretch, whatever comes after
 BOUND_NATS = -5.0  # the prior of a bound that is not the end of either recording
-REACH = 240.0  # seconds: the least that a stretch is widened by, to see whether it goes on
+REACH = 64  # edges: the least that a stretch is widened by, to see whether it goes on
 MOST_ROUNDS = 16
 
 
@@ -60,17 +61,17 @@ def follow(edges: Edges, reference: Reference, seed: Line, any_speed: bool) -> F
     best = seen
     low, high = seed.low, seed.high
     for turn in range(MOST_ROUNDS):
-        before = high - low
+        length = high - low
         low, high, gain = _best_stretch(seen, low, high)
         if gain < PROMISING:
             break
         is_all = low == seen.line.low and high == seen.line.high
         core = seen if is_all else _settle(edges, reference, seen, low, high, any_speed)
         best = _better(best, core)
-        if is_whole(edges, reference, core.line) or (turn and high - low < before + 1):
+        if is_whole(edges, reference, core.line) or (turn and high - low < length + 1):
             break
-        reach = max(REACH, high - low)
-        seen = _settle(edges, reference, core, low - reach, high + reach, any_speed)
+        before, after = _widened(edges, low, high)
+        seen = _settle(edges, reference, core, before, after, any_speed)
         best = _better(best, seen)
     low, high = _limits(edges, reference, best.line)
     if (
@@ -82,6 +83,15 @@ def follow(edges: Edges, reference: Reference, seed: Line, any_speed: bool) -> F
         whole = _settle(edges, reference, best, low, high, any_speed)
         best = _better(best, _settle(edges, reference, whole, low, high, any_speed))
     return best
+
+
+@inner
+def _widened(edges: Edges, low: float, high: float) -> tuple[float, float]:
+    """By its own length, and across any time in which nobody appears."""
+    times = edges.in_order
+    before = times[max(0, first_at_least(times, 0, len(times), low) - REACH)]
+    after = times[min(len(times) - 1, first_at_least(times, 0, len(times), high) + REACH)]
+    return min(before, 2 * low - high), max(after, 2 * high - low)
 
 
 @kernel

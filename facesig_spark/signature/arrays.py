@@ -77,3 +77,17 @@ def _order(lane: Ints, start_ms: Ints, end_ms: Ints, confidence: Floats) -> Ints
     rows = order[redo]
     order[redo] = rows[np.lexsort((confidence[rows], end_ms[rows], start_ms[rows], lane[rows]))]
     return order
+
+
+def cut(signatures: Signatures, low_ms: Ints, high_ms: Ints) -> Signatures:
+    """Each signature's part between its own two times."""
+    counts = np.diff(signatures.first_quartet)
+    owner = np.repeat(np.repeat(np.arange(signatures.size), np.diff(signatures.first_lane)), counts)
+    start, end = (
+        np.maximum(signatures.start_ms, low_ms[owner]),
+        np.minimum(signatures.end_ms, high_ms[owner]),
+    )
+    columns = owner, np.repeat(signatures.person, counts), start, end, signatures.confidence
+    inside = start < end
+    owner, person, start, end, confidence = (column[inside] for column in columns)
+    return from_rows(signatures.size, owner, person, start, end, confidence)

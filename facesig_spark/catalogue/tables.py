@@ -1,0 +1,49 @@
+"""The catalogue's tables as DataFrames."""
+
+import uuid
+
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+
+from facesig_spark.catalogue.folder import Catalogue
+from facesig_spark.catalogue.schemas import columns, ddl
+
+# The log keeps statistics after a vacuum, so none are taken of names or of their keys.
+_STATISTICS = {"evidence": "nats", "verdicts": "duplicates"}
+
+
+def read(spark: SparkSession, catalogue: Catalogue, table: str) -> DataFrame:
+    files = [file.for_spark for file in catalogue.files(table)]
+    if not files:
+        return empty(spark, table)
+    reader = spark.read.schema(ddl(table)).option("__globPaths__", "false")
+    return reader.option("basePath", (catalogue.location / table).for_spark).parquet(*files)
+
+
+def empty(spark: SparkSession, table: str) -> DataFrame:
+    return conformed(
+        spark.range(0).select([F.lit(None).alias(name) for name in columns(table)]), table
+    )
+
+
+def conformed(rows: DataFrame, table: str) -> DataFrame:
+    return rows.select([F.col(name).cast(kind) for name, kind in columns(table).items()])
+
+
+def write(rows: DataFrame, catalogue: Catalogue, table: str, mode: str = "append") -> None:
+    writer = conformed(rows, table).write.format("delta").mode(mode)
+    writer = writer.option("delta.dataSkippingStatsColumns", _STATISTICS.get(table, "batch"))
+    writer = writer.option("delta.enableDeletionVectors", "false")
+    writer = writer.partitionBy("bucket") if table == "quartets" else writer
+    writer.save((catalogue.location / table).for_spark)
+
+
+def merge(rows: DataFrame, catalogue: Catalogue, table: str, clauses: str) -> None:
+    """`MERGE INTO` the table, as `old`, from the rows, as `new`."""
+    view, spark = f"facesig_{uuid.uuid4().hex}", rows.sparkSession
+    path = (catalogue.location / table).for_spark.replace("`", "``")
+    rows.createTempView(view)
+    try:
+        spark.sql(f"MERGE INTO delta.`{path}` AS old USING {view} AS new {clauses}")
+    finally:
+        spark.catalog.dropTempView(view)

@@ -1,0 +1,34 @@
+import click
+
+from facesig_spark.cli.options import Cluster, cluster_options, read_options
+from facesig_spark.cli.words import count
+from facesig_spark.sources.options import ReadOptions
+
+
+@click.command()
+@click.argument("catalogue")
+@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
+@click.option("--replace", is_flag=True, help="Overwrite known videos whose quartets differ.")
+@read_options
+@cluster_options
+def ingest(
+    catalogue: str, inputs: tuple[str, ...], replace: bool, options: ReadOptions, cluster: Cluster
+) -> None:
+    """Add signatures to a catalogue, all or nothing.
+
+    INPUT is a file, a folder, a glob or a Delta table. CATALOGUE is created if it is new.
+
+    \b
+    Example:
+      facesig ingest archive logs/ episodes.parquet
+    """
+    from facesig_spark import ingest, sources
+    from facesig_spark.catalogue.folder import Catalogue
+
+    Catalogue(catalogue, may_be_new=True)
+    splits = sources.plan(inputs, options)
+    done = ingest(cluster.start(), catalogue, splits, replace=replace, options=options)
+    click.echo(
+        f"Added {count(done.added, 'video')}, replaced {done.replaced:,} and left "
+        f"{done.unchanged:,} unchanged; wrote {count(done.quartets, 'quartet')}."
+    )

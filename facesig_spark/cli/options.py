@@ -1,0 +1,120 @@
+"""Groups of options that several verbs share. Each group reaches the verb as one argument."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from facesig_spark.settings import CHOICES, Settings, packaged
+from facesig_spark.sources.options import PERSONS, ReadOptions
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+Verb = Callable[..., None]
+
+
+@dataclass(frozen=True)
+class Cluster:
+    master: str | None
+    remote: str | None
+    conf: dict[str, str]
+
+    def start(self, *, kernels: bool = False) -> "SparkSession":
+        from facesig_spark.runtime.prepare import compile_kernels
+        from facesig_spark.runtime.session import session
+
+        if kernels and not self.remote:
+            compile_kernels()
+        return session(self.master, self.remote, self.conf)
+
+
+def _group(
+    argument: str, build: Callable[..., object], options: dict[str, dict[str, Any]]
+) -> Callable[[Verb], Verb]:
+    names = {
+        flag: details.pop("name", flag[2:].replace("-", "_")) for flag, details in options.items()
+    }
+
+    def decorate(verb: Verb) -> Verb:
+        @wraps(verb)
+        def with_group(**given: Any) -> None:
+            built = build(**{name: given.pop(name) for name in names.values()})
+            verb(**given, **{argument: built})
+
+        decorated: Verb = with_group
+        for flag, details in reversed(options.items()):
+            decorated = click.option(flag, names[flag], **details)(decorated)
+        return decorated
+
+    return decorate
+
+
+def _pairs(
+    _context: click.Context, _option: click.Parameter, values: tuple[str, ...]
+) -> dict[str, str]:
+    for value in values:
+        if "=" not in value:
+            raise click.BadParameter(f"{value!r} has no '='")
+    return dict(value.split("=", 1) for value in values)
+
+
+_PAIRS = {"multiple": True, "callback": _pairs}
+
+cluster_options = _group(
+    "cluster",
+    Cluster,
+    {
+        "--master": {"metavar": "URL", "help": "Spark's master. The default is this machine."},
+        "--remote": {"metavar": "URL", "help": "A Spark Connect server."},
+        "--conf": {**_PAIRS, "metavar": "KEY=VALUE", "help": "A Spark property."},
+    },
+)
+
+read_options = _group(
+    "options",
+    ReadOptions,
+    {
+        "--column": {
+            **_PAIRS,
+            "name": "columns",
+            "metavar": "OURS=THEIRS",
+            "help": "A header of another name, as in person=Speaker.",
+        },
+        "--fps": {"metavar": "RATE", "help": "For frames and timecodes: 25, 29.97, 30000/1001."},
+        "--confidence-scale": {"type": float, "help": "The confidence that means certain."},
+        "--persons": {
+            "type": click.Choice(PERSONS),
+            "default": "auto",
+            "help": "Whether labels hold across videos.",
+        },
+        "--encoding": {"default": "utf-8", "help": "Of CSV, TSV and RTTM files."},
+        "--vendor-ids": {"is_flag": True, "help": "Persons are vendors' ids, not their names."},
+    },
+)
+
+_SETTINGS: dict[str, dict[str, Any]] = {
+    "max_evalue": {"type": float, "help": "Accept what chance would give this often at most."},
+    "any_speed": {"is_flag": True, "default": None, "help": "Search rates from 0.8 to 1.25."},
+    "top": {
+        "type": int,
+        "metavar": "N",
+        "help": "List each query's best N videos, accepted or not.",
+    },
+    "decide": {"type": click.Choice(CHOICES["decide"]), "help": "overlap is the paper's search."},
+    "threshold": {"type": float, "help": "With --decide overlap: the least similarity."},
+    "similarity": {"type": click.Choice(CHOICES["similarity"]), "help": "hard ignores confidence."},
+}
+
+
+def setting_options(*names: str) -> Callable[[Verb], Verb]:
+    defaults, options = packaged("defaults.toml"), {}
+    for name in names:
+        shown = f" [default: {defaults[name]}]" if defaults[name] else ""
+        options[f"--{name.replace('_', '-')}"] = _SETTINGS[name] | {
+            "help": _SETTINGS[name]["help"] + shown
+        }
+    options["--settings"] = {"name": "file", "metavar": "FILE", "help": "A TOML file of settings."}
+    return _group("settings", Settings.load, options)

@@ -1,0 +1,29 @@
+import json
+from dataclasses import asdict
+
+import click
+
+from facesig_spark.cli.words import count
+
+
+@click.command()
+@click.argument("catalogue")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+def status(catalogue: str, as_json: bool) -> None:
+    """Say what a catalogue holds, without starting Spark.
+
+    \b
+    Example:
+      facesig status archive
+    """
+    from facesig_spark import status
+
+    held = status(catalogue)
+    faceless = (
+        f" ({held.videos_without_faces:,} with no faces)" if held.videos_without_faces else ""
+    )
+    sentence = (
+        f"{count(held.videos, 'video')}{faceless}, {held.hours:,.1f} hours, {count(held.quartets, 'quartet')}, "
+        f"{count(held.persons, 'person')}. Format version {held.format_version}."
+    )
+    click.echo(json.dumps(asdict(held)) if as_json else sentence)

@@ -1,0 +1,30 @@
+"""What surrounds a stretch in the videos that hold it.
+
+Copies of one work agree around the stretch as well. Episodes that share a title do not.
+"""
+
+import numpy as np
+
+from facesig_spark.matching.compiled import kernel
+from facesig_spark.matching.lanes import MS, first_at_least
+from facesig_spark.signature.arrays import Floats, Ints, Signatures
+
+SAMPLES, STEP = 128, 5.0  # half of them before the stretch, half after it; seconds apart
+
+
+@kernel
+def contexts(videos: Signatures, segments: np.ndarray, stretch: Floats) -> Ints:
+    """Who is on screen at each sample, a bit a person. `stretch` holds each query's bounds."""
+    result = np.zeros((len(segments), SAMPLES), np.uint16)
+    for index, segment in enumerate(segments):
+        low, high = stretch[segment.query, 0], stretch[segment.query, 1]
+        for lane in range(videos.first_lane[segment.video], videos.first_lane[segment.video + 1]):
+            first, last = videos.first_quartet[lane], videos.first_quartet[lane + 1]
+            for sample in range(SAMPLES):
+                steps = sample - (SAMPLES - 1) / 2
+                time = (low if steps < 0 else high) + STEP * steps
+                at_ms = (segment.offset + segment.speed * time) / MS
+                row = first_at_least(videos.end_ms, first, last, at_ms)
+                if row < last and videos.start_ms[row] <= at_ms:
+                    result[index, sample] |= 1 << (videos.person[lane] & 15)
+    return result

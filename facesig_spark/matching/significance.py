@@ -1,0 +1,24 @@
+"""From a match's evidence and the size of its search to an e-value. docs/score.md explains it."""
+
+import numpy as np
+
+from facesig_spark.signature.arrays import Floats, Ints
+
+# Markov's bound on a likelihood ratio is loose. On the hardest non-copies measured, short
+# excerpts of a series, it overstates chance 50 times or more; this much of that is taken back.
+TIGHTENING = 20.0
+LEAST_SEARCH = 32.0  # seconds
+ENOUGH_DISTINCT_EDGES = 5.0  # in a query
+ENOUGH_PAIRED_EDGES = 3.0  # in a match
+
+
+def log_evalues(nats: Floats, tier: Ints, searched: Floats, query: Ints) -> Floats:
+    """A match competes with the displacements at which the cast agreed as well as it does."""
+    at_or_above = searched[:, ::-1].cumsum(axis=1)[:, ::-1]
+    seconds = (at_or_above[query, tier] + at_or_above[query, np.maximum(tier - 1, 0)]) / 2
+    return np.log((seconds + LEAST_SEARCH) / TIGHTENING) - nats
+
+
+def self_join_log_size(seconds: float) -> float:
+    """Dedup tries each minute or so of a catalogue at every second of the rest."""
+    return float(np.log((seconds + LEAST_SEARCH) * (1 + seconds / 120)))

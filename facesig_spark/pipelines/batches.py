@@ -1,0 +1,81 @@
+"""Running a function of Arrow tables in Spark tasks."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql.pandas.types import to_arrow_schema
+from pyspark.sql.types import StructType
+
+Columns = Mapping[str, Any]
+Task = Callable[[Iterator[pa.RecordBatch]], Iterable[Columns]]
+BATCH_BYTES = 16 * 2**20
+
+
+def parallelism(spark: SparkSession) -> int:
+    setting = str(spark.conf.get("spark.sql.shuffle.partitions"))
+    return int(setting) if setting.isdigit() else 200
+
+
+def map_batches(rows: DataFrame, task: Task, ddl: str) -> DataFrame:
+    """`mapInArrow`, with columns matched by name and cast. Those that the task omits are null."""
+    schema = StructType.fromDDL(ddl)
+    assert isinstance(schema, StructType)
+    arrow = to_arrow_schema(schema)
+
+    def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for columns in task(iter(batches)):
+            given = pa.table(dict(columns))
+            table = pa.table(
+                [
+                    given[field.name].cast(field.type)
+                    if field.name in columns
+                    else pa.nulls(len(given), field.type)
+                    for field in arrow
+                ],
+                schema=arrow,
+            )
+            yield from table.to_batches(max(1, len(table) * BATCH_BYTES // max(1, table.nbytes)))
+
+    return rows.mapInArrow(run, schema)
+
+
+def map_groups(
+    rows: DataFrame,
+    key: str,
+    task: Callable[[pa.Table], Columns],
+    ddl: str,
+    partitions: int | None = None,
+) -> DataFrame:
+    """Give `task` tables of whole groups, ordered by `key`, whatever the size of Arrow's batches."""
+    grouped = rows.repartition(
+        partitions or parallelism(rows.sparkSession), key
+    ).sortWithinPartitions(key)
+    return map_batches(grouped, lambda batches: map(task, whole_groups(batches, key)), ddl)
+
+
+def whole_groups(batches: Iterable[pa.RecordBatch], key: str) -> Iterator[pa.Table]:
+    held: list[pa.RecordBatch] = []
+    size = 0
+    for batch in filter(len, batches):
+        last_group = pc.index(batch[key], batch[key][-1]).as_py()
+        size += batch.nbytes
+        if size > BATCH_BYTES and last_group > 0:
+            yield pa.Table.from_batches([*held, batch[:last_group]])
+            held, batch = [], batch[last_group:]
+            size = batch.nbytes
+        held.append(batch)
+    if held:
+        yield pa.Table.from_batches(held)
+
+
+def numbered(column: pa.ChunkedArray) -> np.ndarray:
+    """Each row's number among the distinct values, in order of first appearance."""
+    return column.combine_chunks().dictionary_encode().indices.to_numpy()
+
+
+def as_columns(table: pa.Table) -> Columns:
+    return dict(zip(table.column_names, table.columns, strict=True))

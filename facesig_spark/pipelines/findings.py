@@ -1,0 +1,112 @@
+"""What one task finds for some queries in one shard. These run the kernels, on Arrow tables.
+
+Each query has one row about itself, with no `video_id`, and a row for each segment.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+
+from facesig_spark.matching import paper
+from facesig_spark.matching.context import contexts
+from facesig_spark.matching.lanes import MS, as_pulses
+from facesig_spark.matching.overlap import as_signal, similarities
+from facesig_spark.matching.search import SelfJoin, search
+from facesig_spark.pipelines.batches import Columns
+from facesig_spark.settings import Settings
+from facesig_spark.signature.packed import unpack
+
+WORTH_REPORTING = 0.0  # nats
+
+
+def by_evidence(settings: Settings, queries: pa.Table, videos: pa.Table) -> Iterator[Columns]:
+    own, held = unpack(queries), unpack(videos)
+    top = max(1, settings.top)
+    found = search(own, held, any_speed=settings.any_speed, top=top)
+    segments = found.segments[np.lexsort((-found.segments["nats"], found.segments["query"]))]
+    place = np.arange(len(segments)) - np.searchsorted(segments["query"], segments["query"])
+    segments = segments[(place < 2 * top - 1) | (segments["nats"] > WORTH_REPORTING)]
+    is_hard = settings.similarity == "hard"
+    similarity = similarities(as_signal(own, is_hard), as_signal(held, is_hard), segments)
+    yield _about(queries, found.searched, found.distinct_edges)
+    yield _segments(queries, videos, segments) | {"similarity": similarity}
+
+
+def by_overlap(settings: Settings, queries: pa.Table, videos: pa.Table) -> Iterator[Columns]:
+    own, held = (
+        as_signal(unpack(side), settings.similarity == "hard") for side in (queries, videos)
+    )
+    rules = paper.Rules(
+        settings.trusted,
+        float(settings.reject_share),
+        float(settings.threshold),
+        max(1, settings.top),
+    )
+    segments = paper.search(own, held, rules)
+    yield {"query_id": queries["video_id"], "quartets": queries["quartets"]}
+    yield _segments(queries, videos, segments) | {"similarity": similarities(own, held, segments)}
+
+
+def among_seniors(
+    settings: Settings, holders: int, queries: pa.Table, videos: pa.Table
+) -> Iterator[Columns]:
+    """For dedup: the queries are catalogue videos, and each meets only those ordered before it."""
+    both = pa.concat_tables(
+        [side.select(["start_ms", "end_ms", "video_id"]) for side in (queries, videos)]
+    )
+    both = both.append_column(
+        "brevity", pa.array(both["start_ms"].to_numpy() - both["end_ms"].to_numpy())
+    )
+    order = pa.compute.sort_indices(
+        both, [("brevity", "ascending"), ("video_id", "ascending")]
+    ).to_numpy()
+    before = np.empty(len(both), np.int64)
+    before[order] = np.cumsum(order >= len(queries))
+    scope = SelfJoin(
+        before[: len(queries)], queries["fresh"].to_numpy(), videos["fresh"].to_numpy()
+    )
+    segments = search(
+        unpack(queries),
+        unpack(videos),
+        any_speed=settings.any_speed,
+        holders=holders,
+        self_join=scope,
+    ).segments
+    yield _segments(queries, videos, segments[segments["nats"] > WORTH_REPORTING])
+
+
+def with_contexts(
+    settings: Settings, holders: int, stretches: pa.Table, videos: pa.Table
+) -> Iterator[Columns]:
+    """For telling recurring footage: who holds each stretch, and what they show around it."""
+    held = as_pulses(unpack(videos), 0)
+    found = search(unpack(stretches), held, any_speed=settings.any_speed, holders=holders)
+    segments = found.segments[found.segments["nats"] > WORTH_REPORTING]
+    bounds = np.column_stack([stretches[name].to_numpy() * MS for name in ("start_ms", "end_ms")])
+    yield _about(stretches, found.searched, found.distinct_edges)
+    around = [row.tobytes() for row in contexts(held, segments, bounds)]
+    yield _segments(stretches, videos, segments) | {"context": pa.array(around, pa.binary())}
+
+
+def _about(queries: pa.Table, searched: np.ndarray, distinct_edges: np.ndarray) -> Columns:
+    return {
+        "query_id": queries["video_id"],
+        "quartets": queries["quartets"],
+        "distinct_edges": distinct_edges,
+        "searched": pa.FixedSizeListArray.from_arrays(searched.ravel(), searched.shape[1]),
+    }
+
+
+def _segments(queries: pa.Table, videos: pa.Table, segments: np.ndarray) -> dict[str, object]:
+    def seconds(side: pa.Table, index: np.ndarray) -> np.ndarray:
+        return (side["end_ms"].to_numpy() - side["start_ms"].to_numpy())[index] * MS
+
+    fields = ("offset", "speed", "low", "high", "nats", "informative_edges", "tier")
+    query, video = segments["query"].copy(), segments["video"].copy()
+    return {name: segments[name].copy() for name in fields} | {
+        "query_id": queries["video_id"].take(query),
+        "video_id": videos["video_id"].take(video),
+        "query_seconds": seconds(queries, query),
+        "video_seconds": seconds(videos, video),
+    }

@@ -1,0 +1,85 @@
+"""Which inputs are copies, of what, and where: join, score, reduce, decide."""
+
+from functools import partial
+from pathlib import Path
+
+from pyspark.sql import DataFrame, SparkSession, Window
+from pyspark.sql import functions as F
+
+from facesig_spark.catalogue import tables
+from facesig_spark.catalogue.folder import Catalogue
+from facesig_spark.catalogue.schemas import ddl
+from facesig_spark.pipelines import shards
+from facesig_spark.pipelines.batches import map_groups
+from facesig_spark.pipelines.decisions import FINDINGS, RECURRING, decide
+from facesig_spark.pipelines.kernels import kernel
+from facesig_spark.pipelines.load import Inputs, Loaded, load
+from facesig_spark.pipelines.recurring import recurring_stretches, stretch_of
+from facesig_spark.settings import Settings
+from facesig_spark.sources import ReadOptions
+
+
+def match(
+    spark: SparkSession,
+    catalogue: str | Path,
+    queries: Inputs,
+    *,
+    settings: Settings | None = None,
+    options: ReadOptions | None = None,
+) -> DataFrame:
+    """The table `matches`, computed and cached. Every query has a row, and its best comes first."""
+    source, settings = Catalogue(catalogue), settings or Settings.load()
+    with load(spark, queries, options) as loaded:
+        grid = shards.grid_for(loaded.signatures, loaded.quartets, source, settings)
+        joined = shards.join(loaded.signatures, tables.read(spark, source, "videos"), source, grid)
+        found = shards.score(joined, kernel(f"by_{settings.decide}", settings), FINDINGS, settings)
+        judge = partial(decide, settings, source.status().videos == 0)
+        rows = map_groups(
+            found, "query_id", judge, f"{ddl('matches')}, may_recur BOOLEAN"
+        ).persist()
+        matches = tables.conformed(_without_recurring(rows, loaded, source, settings), "matches")
+        matches = matches.orderBy("query_id", "rank").persist()
+        matches.count()
+        rows.unpersist()
+    return matches
+
+
+def _without_recurring(
+    rows: DataFrame, queries: Loaded, catalogue: Catalogue, settings: Settings
+) -> DataFrame:
+    """A title sequence is no copy of an episode. One such row stays if the query has no other."""
+    rows = rows.withColumn(
+        "stretch", F.when(F.col("may_recur"), stretch_of("query_id", "query_start", "query_end"))
+    )
+    places = rows.where("may_recur").selectExpr(
+        "stretch", "query_id AS video_id", "query_start AS start", "query_end AS end"
+    )
+    if not (count := places.count()):
+        return rows
+    recurring = recurring_stretches(places, count, queries.signatures, catalogue, settings)
+    recurs = F.col("holder").isNotNull()
+    best_first = Window.partitionBy("query_id").orderBy(F.desc("accepted"), "rank")
+    return (
+        rows.join(recurring.select("stretch", "holder"), "stretch", how="left")
+        .withColumns(
+            {
+                "accepted": F.col("accepted") & ~recurs,
+                "reason": F.when(recurs, RECURRING).otherwise(F.col("reason")),
+            }
+        )
+        .withColumn("rank", F.row_number().over(best_first))
+        .where(F.col("accepted") | (F.col("rank") == 1) | F.lit(settings.top > 0))
+    )
+
+
+def as_vsc(matches: DataFrame) -> DataFrame:
+    """The accepted rows, in the columns of the Video Similarity Challenge."""
+    return matches.where("accepted").selectExpr(
+        "query_id",
+        "video_id AS ref_id",
+        "coalesce(evidence, similarity) AS score",
+        "query_start",
+        "query_end",
+        "video_start AS ref_start",
+        "video_end AS ref_end",
+    )

@@ -1,0 +1,118 @@
+"""Writing a result: as one file, streamed through the driver, or as a Delta table."""
+
+import os
+import uuid
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet as pq
+from pyarrow.fs import FileSelector, FileType
+from pyspark.sql import DataFrame
+from pyspark.sql.pandas.types import to_arrow_schema
+
+from facesig_spark.catalogue.folder import MARKER
+from facesig_spark.catalogue.location import Location
+from facesig_spark.errors import InputError
+from facesig_spark.pipelines.batches import Columns, map_batches
+from facesig_spark.sources import rttm
+from facesig_spark.sources.spreadsheet_text import protect
+
+FILE_KINDS = (".csv", ".parquet", ".rttm")
+
+
+def destination(out: str | Path, inputs: Iterable[str] = ()) -> Location:
+    """Checked before any work is done: a result must not overwrite an input or a catalogue."""
+    target = Location.of(out)
+    if any(Path(path).resolve().is_relative_to(target.path) for path in inputs):
+        raise InputError(f"--out {target.shown} would overwrite an input")
+    if not target.scheme:
+        folders = [folder for folder in Path(target.path, "_").parents if folder.is_dir()]
+        if any((folder / MARKER).exists() for folder in folders):
+            raise InputError(f"--out {target.shown} is inside a catalogue")
+        if not os.access(folders[0], os.W_OK) or any(map(Path.is_file, Path(target.path).parents)):
+            raise InputError(f"--out {target.shown} can't be written")
+    return target
+
+
+def table_destination(
+    out: str | Path, inputs: Iterable[str] = (), *, holds_quartets: bool = False
+) -> Location:
+    target = destination(out, inputs)
+    if target.path.lower().endswith(".rttm") and not holds_quartets:
+        raise InputError(f"--out {target.shown}: only `export` writes RTTM")
+    if is_one_file(target):
+        if target.kind == FileType.Directory:
+            raise InputError(f"--out {target.shown} is a folder")
+    elif target.kind == FileType.File:
+        raise InputError(
+            f"--out {target.shown} is a file, but only a name that ends in .csv or .parquet is written as one"
+        )
+    elif target.kind == FileType.Directory:
+        names = {
+            info.base_name for info in target.filesystem.get_file_info(FileSelector(target.path))
+        }
+        if names and "_delta_log" not in names:
+            raise InputError(f"--out {target.shown} is a folder of other files, not a Delta table")
+    return target
+
+
+def is_one_file(target: Location) -> bool:
+    return target.path.lower().endswith(FILE_KINDS)
+
+
+def write(rows: DataFrame, out: str | Path | Location) -> None:
+    """A file appears whole or not at all. A Delta table gets a new version."""
+    target = out if isinstance(out, Location) else Location.of(out)
+    if not is_one_file(target):
+        _refuse_another_table(rows, target)
+        rows.write.format("delta").mode("overwrite").save(target.for_spark)
+        return
+    folder, _, name = target.path.rpartition("/")
+    draft, filesystem = f"{folder}/.{name}.{uuid.uuid4().hex}", target.filesystem
+    try:
+        filesystem.create_dir(folder or "/")
+        with filesystem.open_output_stream(draft, compression=None) as stream:
+            _write_file(rows, Path(name).suffix.lower(), stream)
+        filesystem.move(draft, target.path)
+    finally:
+        if filesystem.get_file_info(draft).type != FileType.NotFound:
+            filesystem.delete_file(draft)
+
+
+def _refuse_another_table(rows: DataFrame, target: Location) -> None:
+    if (target / "_delta_log").kind != FileType.NotFound:
+        if rows.sparkSession.read.format("delta").load(target.for_spark).columns != rows.columns:
+            raise InputError(f"--out {target.shown} is a Delta table of something else")
+
+
+def _write_file(rows: DataFrame, kind: str, stream: pa.NativeFile) -> None:
+    schema = to_arrow_schema(rows.schema)
+    if kind == ".rttm":
+        for table in _streamed(rows):
+            stream.write("".join(f"{line}\n" for line in rttm.lines(table).to_pylist()).encode())
+        return
+    with (pyarrow.csv.CSVWriter if kind == ".csv" else pq.ParquetWriter)(stream, schema) as writer:
+        for table in _streamed(rows):
+            texts = [
+                protect(column) if kind == ".csv" and column.type == pa.string() else column
+                for column in table.columns
+            ]
+            writer.write_table(pa.table(texts, schema=schema))
+
+
+def _streamed(rows: DataFrame) -> Iterator[pa.Table]:
+    """The driver holds one partition at a time, compressed."""
+
+    def serialise(batches: Iterator[pa.RecordBatch]) -> Iterator[Columns]:
+        for batch in batches:
+            sink, options = pa.BufferOutputStream(), pa.ipc.IpcWriteOptions(compression="lz4")
+            with pa.ipc.new_stream(sink, batch.schema, options=options) as writer:
+                writer.write_batch(batch)
+            yield {"batch": [sink.getvalue().to_pybytes()]}
+
+    for (batch,) in map_batches(rows, serialise, "batch BINARY").toLocalIterator(
+        prefetchPartitions=True
+    ):
+        yield pa.ipc.open_stream(batch).read_all()

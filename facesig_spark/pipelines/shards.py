@@ -1,0 +1,117 @@
+"""The join: bring each query to the shards of the catalogue that show its trusted persons.
+
+A shard is a hash range of videos that fits one task, so a person seen everywhere is spread over
+all of them. Only keys are joined; then each video travels once to each slice of the queries.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from facesig_spark.catalogue import tables
+from facesig_spark.catalogue.folder import Catalogue
+from facesig_spark.pipelines.batches import Columns, map_batches, parallelism
+from facesig_spark.pipelines.kernels import Kernel
+from facesig_spark.pipelines.load import SIGNATURE
+from facesig_spark.settings import Settings
+
+LEAST_SLICE_QUARTETS = 2_000  # fewer aren't worth another copy of a shard
+CHUNK_QUARTETS = 4_000_000  # of queries, searched at once
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Task `shard * slices + slice` searches one slice of the queries in one shard of the videos."""
+
+    shards: int
+    slices: int
+
+    def shard_of(self, video_id: str) -> Column:
+        return F.pmod(F.xxhash64(video_id), F.lit(self.shards)).cast("int")
+
+
+def grid_for(
+    queries: DataFrame, query_quartets: int, catalogue: Catalogue, settings: Settings
+) -> Grid:
+    """Shards follow from the catalogue alone, so answers don't depend on the cluster."""
+    needed = max(1, -(-catalogue.status().quartets // settings.shard_quartets))
+    shards = 1 << (needed - 1).bit_length()
+    wanted = -(-parallelism(queries.sparkSession) // shards)
+    return Grid(shards, max(1, min(wanted, query_quartets // LEAST_SLICE_QUARTETS)))
+
+
+def join(queries: DataFrame, videos: DataFrame, catalogue: Catalogue, grid: Grid) -> DataFrame:
+    """Queries, which flag their `trusted` lanes, and videos, as the rows of each task."""
+    postings = tables.read(queries.sparkSession, catalogue, "quartets").select("person", "video_id")
+    trusted = queries.select("video_id", F.inline(F.arrays_zip("persons", "trusted")))
+    keys = trusted.where("trusted").select("video_id", F.col("persons").alias("person"))
+
+    shards_of_person = postings.groupBy("person").agg(
+        F.collect_set(grid.shard_of("video_id")).alias("shards")
+    )
+    routes = (
+        keys.join(shards_of_person, "person", how="inner")
+        .groupBy("video_id")
+        .agg(F.array_distinct(F.flatten(F.collect_list("shards"))).alias("shards"))
+    )
+    # A query of strangers goes to one shard all the same, and comes back with its reason.
+    shard = F.explode(F.coalesce("shards", F.array(grid.shard_of("video_id"))))
+    routed = queries.join(routes, "video_id", how="left").withColumn("shard", shard)
+    routed = routed.withColumn("slice", F.pmod(F.hash("video_id"), F.lit(grid.slices)))
+
+    wanted = postings.join(keys.select("person"), "person", how="left_semi").select("video_id")
+    held = videos.join(wanted, "video_id", how="left_semi").withColumn(
+        "shard", grid.shard_of("video_id")
+    )
+    held = held.withColumn("slice", F.explode(F.sequence(F.lit(0), F.lit(grid.slices - 1))))
+
+    def side(rows: DataFrame, is_query: bool) -> DataFrame:
+        task = F.col("shard") * grid.slices + F.col("slice")
+        fresh = F.col("fresh") if "fresh" in rows.columns else F.lit(True)
+        return rows.select(
+            *SIGNATURE, fresh.alias("fresh"), task.alias("task"), F.lit(is_query).alias("is_query")
+        )
+
+    both = side(held, False).unionByName(side(routed, True))
+    return both.repartitionById(grid.shards * grid.slices, "task").sortWithinPartitions(
+        "is_query", *seniority()
+    )
+
+
+def seniority(suffix: str = "") -> list[Column]:
+    """The one order of videos: the longest first."""
+    return [F.col(f"start_ms{suffix}") - F.col(f"end_ms{suffix}"), F.col(f"video_id{suffix}")]
+
+
+def score(joined: DataFrame, kernel: Kernel, ddl: str, settings: Settings) -> DataFrame:
+    """Run `kernel(queries, videos)` in each task: on its whole shard, and its queries in chunks."""
+    chunk_quartets = CHUNK_QUARTETS // (8 if settings.any_speed else 1)
+
+    def task(batches: Iterator[pa.RecordBatch]) -> Iterator[Columns]:
+        held = []
+        for batch in batches:
+            first_query = len(batch) - pc.sum(batch["is_query"], min_count=0).as_py()
+            held.append(batch[:first_query])
+            if first_query < len(batch):
+                videos = pa.Table.from_batches(held)
+                for queries in _chunks(chain([batch[first_query:]], batches), chunk_quartets):
+                    yield from kernel(queries, videos)
+
+    return map_batches(joined, task, ddl)
+
+
+def _chunks(batches: Iterable[pa.RecordBatch], quartets: int) -> Iterator[pa.Table]:
+    held, size = [], 0
+    for batch in batches:
+        held.append(batch)
+        size += pc.sum(batch["quartets"], min_count=0).as_py() + len(batch)
+        if size >= quartets:
+            yield pa.Table.from_batches(held)
+            held, size = [], 0
+    if held:
+        yield pa.Table.from_batches(held)

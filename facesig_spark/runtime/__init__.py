@@ -1,0 +1,1 @@
+"""Getting Spark, Delta and the kernels ready to run."""

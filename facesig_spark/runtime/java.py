@@ -1,0 +1,78 @@
+"""Java, and Delta's jars."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+
+from pyspark.find_spark_home import _find_spark_home
+
+from facesig_spark.cache import cache_folder
+from facesig_spark.errors import FacesigError
+
+OLDEST_JAVA = 17
+
+
+def java() -> str:
+    """The one that Spark will use."""
+    home = os.environ.get("JAVA_HOME")
+    found = shutil.which("java", path=str(Path(home, "bin")) if home else None)
+    if not found:
+        raise _needs_java(f"JAVA_HOME is {home}, which has none" if home else "none was found")
+    return found
+
+
+def check_java() -> None:
+    banner = subprocess.run([java(), "-version"], capture_output=True, text=True).stderr
+    release = re.search(r'version "(\d+)', banner)
+    if not release or int(release[1]) < OLDEST_JAVA:
+        raise _needs_java(f"{java()} says: {banner.splitlines()[0] if banner else 'nothing'}")
+
+
+def _needs_java(problem: str) -> FacesigError:
+    installers = {
+        "apt-get": "sudo apt-get install default-jre-headless",
+        "dnf": "sudo dnf install java-21-openjdk-headless",
+        "brew": "brew install --cask temurin@21",
+    }
+    commands = (command for tool, command in installers.items() if shutil.which(tool))
+    command = next(commands, "conda install -c conda-forge openjdk=21")
+    return FacesigError(
+        f"Spark needs Java {OLDEST_JAVA} or later, and {problem}. Install it with:\n    {command}"
+    )
+
+
+def delta_jars() -> list[Path]:
+    """Fetched from Maven Central once. Delta's other dependencies are Spark's own, or unused."""
+    delta, spark = version("delta-spark"), version("pyspark").rpartition(".")[0]
+    folder = cache_folder("jars")
+    jars = {
+        name: folder / f"{name}-{delta}.jar"
+        for name in (f"delta-spark_{spark}_2.13", "delta-storage")
+    }
+    for artifact, jar in jars.items():
+        if not jar.exists():
+            _fetch(artifact, delta, jar)
+    return list(jars.values())
+
+
+def _fetch(artifact: str, release: str, jar: Path) -> None:
+    check_java()
+    print(f"Fetching {jar.name} (once)", file=sys.stderr)
+    ivy = next(Path(_find_spark_home(), "jars").glob("ivy-*.jar"))
+    with tempfile.TemporaryDirectory(dir=jar.parent) as scratch:
+        command = [java(), f"-Divy.home={scratch}", "-jar", str(ivy), "-notransitive"]
+        command += ["-dependency", "io.delta", artifact, release, "-confs", "master"]
+        done = subprocess.run(
+            [*command, "-retrieve", "[artifact].[ext]"], cwd=scratch, capture_output=True
+        )
+        if done.returncode:
+            raise FacesigError(
+                f"io.delta:{artifact}:{release} could not be fetched from Maven Central. "
+                f"Without a network, put that jar at {jar}"
+            )
+        Path(scratch, f"{artifact}.jar").replace(jar)

@@ -1,0 +1,26 @@
+"""What `make install` does ahead of the first run. Each step also happens when first needed."""
+
+import subprocess
+import sys
+
+from facesig_spark.errors import FacesigError
+from facesig_spark.matching.cached import kernel_folder
+from facesig_spark.runtime.java import check_java, delta_jars
+
+
+def compile_kernels() -> None:
+    """Before Spark's workers need them, or each would compile its own in silence."""
+    done = kernel_folder() / "complete"
+    if not done.exists():
+        print("Compiling the search kernels (once, about a minute)", file=sys.stderr)
+        subprocess.run([sys.executable, "-m", "facesig_spark.matching.warm_up"], check=True)
+        done.touch()
+
+
+if __name__ == "__main__":
+    try:
+        check_java()
+        delta_jars()
+        compile_kernels()
+    except FacesigError as error:
+        sys.exit(str(error))

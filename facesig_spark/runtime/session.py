@@ -1,0 +1,96 @@
+"""The Spark session: embedded by default, or on the cluster that Spark's own options name."""
+
+import os
+import sys
+import tempfile
+from collections.abc import Mapping
+
+from pyspark import SparkConf, SparkContext
+from pyspark.errors import PySparkRuntimeError
+from pyspark.java_gateway import launch_gateway
+from pyspark.sql import SparkSession
+
+from facesig_spark.errors import FacesigError
+from facesig_spark.runtime.java import check_java, delta_jars, java
+from facesig_spark.settings import packaged
+
+_DELTA_CLASS = "io/delta/sql/DeltaSparkSessionExtension.class"
+
+
+def session(
+    master: str | None = None, remote: str | None = None, conf: Mapping[str, str] | None = None
+) -> SparkSession:
+    """A session with Delta. Under spark-submit it is the one that was submitted."""
+    profiles, conf = packaged("spark.toml"), dict(conf or {})
+    if remote:
+        return SparkSession.builder.remote(remote).config(map=dict(conf)).getOrCreate()
+    if active := SparkSession.getActiveSession():
+        return active
+    if master:
+        conf["spark.master"] = master
+    is_submitted = "PYSPARK_GATEWAY_PORT" in os.environ
+    if is_submitted:
+        SparkContext._ensure_initialized()
+        conf = dict(SparkConf().getAll()) | conf
+
+    defaults = {"spark.app.name": "facesig", **profiles["common"]}
+    is_embedded = conf.get("spark.master", "local").partition("[")[0] == "local"
+    if is_embedded:
+        os.environ["PYSPARK_PYTHON"] = sys.executable
+        os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+        defaults |= profiles["embedded"] | _sized_from_machine()
+    if is_submitted:
+        conf = defaults | conf
+        _add_delta_to_running_jvm(conf)
+    else:
+        jars = [str(jar) for jar in delta_jars()]
+        if is_embedded:
+            defaults["spark.driver.extraClassPath"] = os.pathsep.join(jars)
+        else:
+            conf["spark.jars"] = ",".join([*jars, *filter(None, [conf.get("spark.jars")])])
+        conf = defaults | conf
+        _launch_quietly(conf)
+    return SparkSession.builder.config(map=dict(conf)).getOrCreate()
+
+
+def _sized_from_machine() -> dict[str, str]:
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    memory_mb = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") >> 20
+    # On few cores, optimising compilers and collector threads cost more than they give back:
+    # the heavy work is in Python.
+    options = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC" if cores <= 4 else "-XX:+UseParallelGC"
+    return {
+        "spark.master": f"local[{cores}]",
+        "spark.driver.memory": f"{max(1024, min(memory_mb // 3, 1500 * cores))}m",
+        "spark.driver.defaultJavaOptions": f"{options} -XX:ReservedCodeCacheSize=256m",
+        "spark.sql.shuffle.partitions": str(cores),
+    }
+
+
+def _launch_quietly(conf: dict[str, str]) -> None:
+    """The JVM's chatter goes to the file named by FACESIG_SPARK_LOG, or nowhere."""
+    if SparkContext._gateway:
+        return
+    java()
+    path = os.environ.get("FACESIG_SPARK_LOG")
+    with open(path, "a+") if path else tempfile.TemporaryFile("w+") as log:  # noqa: PTH123
+        settings = SparkConf(loadDefaults=False).setAll(list(conf.items()))
+        try:
+            gateway = launch_gateway(settings, {"stdout": log, "stderr": log})
+        except PySparkRuntimeError as error:
+            check_java()
+            log.seek(0)
+            raise FacesigError(f"Spark did not start:\n{log.read()[-2000:]}") from error
+    SparkContext._ensure_initialized(gateway=gateway)
+
+
+def _add_delta_to_running_jvm(conf: dict[str, str]) -> None:
+    """So that spark-submit needs no --packages."""
+    jvm = SparkContext._jvm
+    assert jvm
+    loader = jvm.java.lang.Thread.currentThread().getContextClassLoader()
+    if loader.getResource(_DELTA_CLASS) is None:
+        jars = [jar.as_uri() for jar in delta_jars()]
+        for jar in jars:
+            loader.addURL(jvm.java.net.URL(jar))
+        conf["spark.jars"] = ",".join([*jars, *filter(None, [conf.get("spark.jars")])])

@@ -1,0 +1,12 @@
+-- What dedup has found so far, before any decision. A row with no video_a says that b was searched.
+video_a STRING  -- the longer video
+video_b STRING
+hash_a BIGINT
+hash_b BIGINT
+method STRING   -- evidence from another method is searched again
+a_start DOUBLE
+a_end DOUBLE
+b_start DOUBLE
+b_end DOUBLE
+speed DOUBLE
+nats DOUBLE

@@ -1,0 +1,14 @@
+query_id STRING
+video_id STRING
+rank INT
+accepted BOOLEAN
+offset DOUBLE  -- video time = offset + speed * query time
+speed DOUBLE
+query_start DOUBLE
+query_end DOUBLE
+video_start DOUBLE
+video_end DOUBLE
+similarity DOUBLE
+evalue DOUBLE
+reason STRING  -- why the row is rejected
+evidence DOUBLE  -- nats; it still ranks matches whose e-value is too small for a double

@@ -1,0 +1,8 @@
+video_a STRING
+video_b STRING
+a_start DOUBLE
+a_end DOUBLE
+b_start DOUBLE
+b_end DOUBLE
+speed DOUBLE  -- seconds of a for each second of b
+evalue DOUBLE

@@ -1,0 +1,4 @@
+-- What users have said about pairs. The two ids are in ascending order.
+video_a STRING
+video_b STRING
+duplicates BOOLEAN
