@@ -10,6 +10,9 @@ if TYPE_CHECKING:
     from facesig_spark.catalogue.folder import status as status
     from facesig_spark.errors import FacesigError as FacesigError
     from facesig_spark.errors import InputError as InputError
+    from facesig_spark.evaluation.options import Archive as Archive
+    from facesig_spark.evaluation.options import Noise as Noise
+    from facesig_spark.evaluation.simulate import simulate as simulate
     from facesig_spark.pipelines.export import export as export
     from facesig_spark.pipelines.ingest import ingest as ingest
     from facesig_spark.pipelines.match import match as match
@@ -18,14 +21,17 @@ if TYPE_CHECKING:
     from facesig_spark.sources import ReadOptions as ReadOptions
 
 _HOMES = {
+    "Archive": "evaluation.options",
     "FacesigError": "errors",
     "InputError": "errors",
+    "Noise": "evaluation.options",
     "ReadOptions": "sources",
     "Settings": "settings",
     "export": "pipelines.export",
     "ingest": "pipelines.ingest",
     "match": "pipelines.match",
     "session": "runtime.session",
+    "simulate": "evaluation.simulate",
     "status": "catalogue.folder",
 }
 __all__ = list(_HOMES)

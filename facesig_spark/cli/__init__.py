@@ -11,12 +11,13 @@ import click
 from facesig_spark.cli.export import export
 from facesig_spark.cli.ingest import ingest
 from facesig_spark.cli.match import match
+from facesig_spark.cli.simulate import simulate
 from facesig_spark.cli.status import status
 from facesig_spark.errors import FacesigError
 
 
 @click.group(
-    commands=[ingest, match, export, status],
+    commands=[ingest, match, export, status, simulate],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="facesig")

@@ -1,0 +1,1 @@
+"""The paper's models and experiments, their metrics, and their tables and plots."""
