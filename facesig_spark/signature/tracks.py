@@ -1,5 +1,7 @@
 """Faces in single frames to quartets: link them into tracks, then vote on who each track is."""
 
+from bisect import bisect_right
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -35,16 +37,23 @@ def appearances(faces: Detections) -> Appearances:
     """
     tracks = link(faces.time_ms, faces.centre, faces.eye_span)
     person, total = vote(tracks, faces.persons, faces.scores)
-    start = np.full(len(person), np.iinfo(np.int64).max)
-    end = np.full(len(person), np.iinfo(np.int64).min)
-    np.minimum.at(start, tracks, faces.time_ms)
-    np.maximum.at(end, tracks, faces.time_ms)
+    start, end = spans(tracks, faces.time_ms)
     frames = np.maximum(
         np.rint((end - start) / sampling_ms(faces.time_ms)) + 1, np.bincount(tracks)
     )
     kept = total >= MIN_SCORE_SUM - 1e-6  # ten scores of 0.1 fall just short in floating point
     confidence = np.minimum(total / frames, 1).astype(np.float32)
     return Appearances(person[kept], start[kept], end[kept], confidence[kept])
+
+
+def spans(groups: np.ndarray, time_ms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first and last time in each group, which are numbered from 0."""
+    count = int(groups.max(initial=-1)) + 1
+    first = np.full(count, np.iinfo(np.int64).max)
+    last = np.full(count, np.iinfo(np.int64).min)
+    np.minimum.at(first, groups, time_ms)
+    np.maximum.at(last, groups, time_ms)
+    return first, last
 
 
 def sampling_ms(time_ms: np.ndarray) -> float:
@@ -57,11 +66,14 @@ def sampling_ms(time_ms: np.ndarray) -> float:
     return float(gaps[np.abs(gaps - np.quantile(gaps, 0.5, method="lower")) <= 1].mean())
 
 
-def link(time_ms: np.ndarray, centre: np.ndarray, eye_span: np.ndarray) -> np.ndarray:
+def link(
+    time_ms: np.ndarray, centre: np.ndarray, eye_span: np.ndarray, cuts_ms: Sequence[int] = ()
+) -> np.ndarray:
     """Each face's track, numbered from 0.
 
     A face continues a track whose last face is under a second older, under twice or over half
     its size, and nearer than their mean eye span. A track takes one face a frame, nearest first.
+    No track crosses a cut, given as the time of a shot's first frame, in order.
     """
     # At one frame a second, nothing would ever be under a second apart.
     reach = MAX_GAP_MS + 2 if sampling_ms(time_ms) >= MAX_GAP_MS - 1 else MAX_GAP_MS
@@ -70,8 +82,10 @@ def link(time_ms: np.ndarray, centre: np.ndarray, eye_span: np.ndarray) -> np.nd
     tracks = np.empty(len(time_ms), np.int64)
     position = centre[:, 0] + 1j * centre[:, 1]
     latest: dict[int, tuple[int, complex, float]] = {}
-    count = 0
+    count = shot = 0
     for now, frame in zip(times.tolist(), np.split(order, firsts[1:]), strict=False):
+        if shot != (shot := bisect_right(cuts_ms, now)):
+            latest = {}
         latest = {track: last for track, last in latest.items() if now - last[0] < reach}
         seen = zip(position[frame].tolist(), eye_span[frame].tolist(), strict=True)
         waiting = dict(zip(frame.tolist(), seen, strict=True))

@@ -1,0 +1,109 @@
+"""Who a face is, given the looks that the catalogue has seen.
+
+A look is a stored embedding with its person. A face takes the person of the oldest look that is
+nearly the same, else of the nearest that is alike, else it is someone new. At ingest, a face with
+no look nearly the same becomes one. So every ingested face has such a look, and no later look can
+take it away.
+
+The search is exact, and reads the gallery a block at a time in any order. An approximate index
+would answer differently as it grew, and would have to be kept beside the table.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import faiss
+import numpy as np
+
+from facesig_spark.faces.sightings import DIMENSIONS, LENGTH
+
+SAME_LOOK = 0.7  # cosines
+SAME_PERSON = 0.45
+STRANGER = -1
+FACES_PER_SEARCH = 1024
+LOOKS_PER_SEARCH = 8192  # with the above, bounds memory even if all are alike
+_NUMBER_BITS = 40
+
+
+class Looks(NamedTuple):
+    number: np.ndarray  # int64, rising with time and never used twice
+    person: np.ndarray  # int64: the number of that person's first look
+    embedding: np.ndarray  # (n, 128) int8
+
+
+class Claims(NamedTuple):
+    """The best look so far for each face. Of two claims to a face, the lower rank wins."""
+
+    rank: np.ndarray
+    person: np.ndarray
+
+
+def recognise(embeddings: np.ndarray, gallery: Iterable[Looks]) -> np.ndarray:
+    """Each face's person, or STRANGER."""
+    return claims_on(embeddings, gallery).person
+
+
+def admit(
+    embeddings: np.ndarray, gallery: Iterable[Looks], next_number: int
+) -> tuple[np.ndarray, Looks]:
+    """Each face's person, and the looks to add: the same as if faces came one at a time."""
+    claims = claims_on(embeddings, gallery)
+    added = np.empty(0, np.int64)
+
+    def looks() -> Looks:
+        return Looks(next_number + np.arange(len(added)), claims.person[added], embeddings[added])
+
+    unsettled = np.flatnonzero(claims.rank >> _NUMBER_BITS)
+    for first in range(0, len(unsettled), FACES_PER_SEARCH):
+        faces = unsettled[first : first + FACES_PER_SEARCH]
+        _search(claims, faces, embeddings, looks())
+        vectors = embeddings[faces].astype(np.float32)
+        fresh: list[int] = []
+        for face, products in zip(faces.tolist(), vectors @ vectors.T, strict=True):
+            if claims.rank[face] >> _NUMBER_BITS:
+                number = next_number + len(added) + len(fresh)
+                if claims.person[face] == STRANGER:
+                    claims.person[face] = number
+                fresh.append(face)
+                later = (faces > face) & (products > _product(SAME_PERSON))
+                _claim(claims, faces[later], products[later], number, claims.person[face])
+        added = np.append(added, np.array(fresh, np.int64))
+    return claims.person, looks()
+
+
+def claims_on(embeddings: np.ndarray, gallery: Iterable[Looks]) -> Claims:
+    count = len(embeddings)
+    claims = Claims(np.full(count, np.iinfo(np.int64).max), np.full(count, STRANGER))
+    for looks in gallery:
+        _search(claims, np.arange(count), embeddings, looks)
+    return claims
+
+
+def _search(claims: Claims, faces: np.ndarray, embeddings: np.ndarray, looks: Looks) -> None:
+    for first_look in range(0, len(looks.number), LOOKS_PER_SEARCH):
+        index = faiss.IndexFlatIP(DIMENSIONS)
+        index.add(looks.embedding[first_look : first_look + LOOKS_PER_SEARCH])
+        for first in range(0, len(faces), FACES_PER_SEARCH):
+            some = faces[first : first + FACES_PER_SEARCH]
+            limits, products, found = index.range_search(embeddings[some], _product(SAME_PERSON))
+            found += first_look
+            claimed = np.repeat(some, np.diff(limits).astype(np.int64))
+            _claim(claims, claimed, products, looks.number[found], looks.person[found])
+
+
+def _claim(
+    claims: Claims,
+    faces: np.ndarray,
+    products: np.ndarray,
+    number: np.ndarray | int,
+    person: np.ndarray,
+) -> None:
+    distance = np.where(products > _product(SAME_LOOK), 0, LENGTH**2 - products.astype(np.int64))
+    rank = distance << _NUMBER_BITS | number
+    np.minimum.at(claims.rank, faces, rank)
+    won = claims.rank[faces] == rank
+    claims.person[faces[won]] = np.broadcast_to(person, won.shape)[won]
+
+
+def _product(cosine: float) -> int:
+    return round(cosine * LENGTH**2)

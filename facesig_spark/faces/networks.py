@@ -1,0 +1,70 @@
+"""A Zoo file, rewritten so that onnxruntime takes it and runs it fast, with the same output."""
+
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnxruntime
+from onnx.helper import get_node_attr_value, make_node
+from onnx.numpy_helper import from_array, to_array
+
+from facesig_spark.errors import InputError
+
+PROVIDERS = ("CUDAExecutionProvider", "CPUExecutionProvider")
+
+
+def load_network(file: Path) -> onnxruntime.InferenceSession:
+    try:
+        model = onnx.load(file)
+        _rewrite(model.graph)
+    except Exception as error:
+        raise InputError(f"{file}: not an OpenCV Zoo model ({error})") from error
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # Spark runs one task a core
+    options.log_severity_level = 3
+    options.add_session_config_entry("session.set_denormal_as_zero", "1")
+    providers = [name for name in PROVIDERS if name in onnxruntime.get_available_providers()]
+    return onnxruntime.InferenceSession(model.SerializeToString(), options, providers)
+
+
+def _rewrite(graph: onnx.GraphProto) -> None:
+    # Weights that are also listed as inputs can't be folded, and the picture's size is fixed.
+    del graph.input[1:], graph.value_info[:]
+    for value in (graph.input[0], *graph.output):
+        value.type.tensor_type.ClearField("shape")
+    weights = {tensor.name: to_array(tensor) for tensor in graph.initializer}
+    nodes: list[onnx.NodeProto] = []
+    for node in graph.node:
+        if node.op_type == "DequantizeLinear":
+            weights[node.output[0]] = _dequantised(node, weights)
+        else:
+            nodes += _prelu_as_convolutions(node, weights) if node.op_type == "PRelu" else [node]
+    del graph.node[:], graph.initializer[:]
+    graph.node.extend(nodes)
+    graph.initializer.extend(from_array(values, name) for name, values in weights.items())
+
+
+def _dequantised(node: onnx.NodeProto, weights: dict[str, np.ndarray]) -> np.ndarray:
+    """onnxruntime refuses a tensor that is a single block."""
+    values, scale, zero = (weights[name].astype(np.float32) for name in node.input)
+    block = np.arange(values.shape[-1]) // get_node_attr_value(node, "block_size")
+    return (values - zero[..., block]) * scale[..., block]
+
+
+def _prelu_as_convolutions(
+    node: onnx.NodeProto, weights: dict[str, np.ndarray]
+) -> list[onnx.NodeProto]:
+    """slope * x + (1 - slope) * relu(x).
+
+    onnxruntime leaves its blocked memory layout for every PRelu, but not for these: SFace takes
+    7 ms instead of 19.
+    """
+    x, y = node.input[0], node.output[0]
+    slope = weights[node.input[1]].reshape(-1, 1, 1, 1)
+    weights[f"{y}/slope"], weights[f"{y}/rest"] = slope, 1 - slope
+    return [
+        make_node("Relu", [x], [f"{y}/relu"]),
+        make_node("Conv", [x, f"{y}/slope"], [f"{y}/linear"], group=len(slope)),
+        make_node("Conv", [f"{y}/relu", f"{y}/rest"], [f"{y}/bent"], group=len(slope)),
+        make_node("Add", [f"{y}/linear", f"{y}/bent"], [y]),
+    ]

@@ -1,0 +1,27 @@
+"""A frame as a player would show it: upright, with square pixels."""
+
+from typing import NamedTuple
+
+import numpy as np
+from av import VideoFrame
+from av.video.reformatter import VideoReformatter
+
+
+class Picture(NamedTuple):
+    frame: VideoFrame
+    pixel_aspect: float = 1.0
+    display: tuple[int, ...] = (1, 0, 0, 1)  # (a, b, c, d) shows (x, y) at (ax + cy, bx + dy)
+
+    @property
+    def area(self) -> float:
+        return self.frame.width * self.pixel_aspect * self.frame.height
+
+    def rgb(self, zoom: float, scaler: VideoReformatter) -> np.ndarray:
+        """A scaler is costly to set up, and keeps its set-up while the sizes stay the same."""
+        width = max(1, round(self.frame.width * self.pixel_aspect * zoom))
+        height = max(1, round(self.frame.height * zoom))
+        pixels = scaler.reformat(self.frame, width, height, "rgb24", threads=1).to_ndarray()
+        a, b, c, d = self.display
+        if abs(b) > abs(a):
+            pixels, a, d = pixels.swapaxes(0, 1), c, b
+        return pixels[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1]

@@ -1,0 +1,59 @@
+import shutil
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+from onnx.helper import make_graph, make_model, make_node, make_opsetid, make_tensor_value_info
+from onnx.numpy_helper import from_array
+
+from facesig_spark.errors import FacesigError, InputError
+from facesig_spark.faces import models as zoo
+from facesig_spark.faces.networks import load_network
+
+
+@pytest.fixture(autouse=True)
+def no_folder_named(monkeypatch):
+    monkeypatch.delenv("FACESIG_MODELS", raising=False)
+
+
+def test_downloads_are_checked(models, monkeypatch):
+    folder = models.detector.parent
+    monkeypatch.setattr(zoo, "hf_hub_download", lambda _, name, **__: folder / name)
+    assert zoo.find_models().identifier == "sface-fb143eea07838aa5"
+    monkeypatch.setattr(zoo, "hf_hub_download", lambda *_, **__: models.detector)
+    with pytest.raises(FacesigError, match="SHA-256"):
+        zoo.find_models()
+
+
+def test_a_folder_holds_both_under_zoo_names(models, monkeypatch, tmp_path):
+    monkeypatch.setenv("FACESIG_MODELS", str(tmp_path))
+    shutil.copy(models.detector, tmp_path)
+    with pytest.raises(InputError, match="neither face_recognition_sface"):
+        zoo.find_models()
+    (tmp_path / "face_recognition_sface_2021dec.onnx").write_text("a Git LFS pointer")
+    assert zoo.find_models().identifier != models.identifier
+    with pytest.raises(InputError, match="not an OpenCV Zoo model"):
+        load_network(zoo.find_models().embedder)
+
+
+def test_rewriting_keeps_the_output(tmp_path):
+    rng = np.random.default_rng(1)
+    weights = {
+        "values": rng.integers(-99, 99, (4, 4), np.int8),
+        "scale": rng.random((4, 2), np.float32),
+        "zero": rng.integers(-9, 9, (4, 2), np.int8),
+        "slope": rng.standard_normal((3, 1, 1), np.float32),
+    }
+    nodes = [
+        make_node("DequantizeLinear", ["values", "scale", "zero"], ["w"], axis=1, block_size=2),
+        make_node("Mul", ["x", "w"], ["product"]),
+        make_node("PRelu", ["product", "slope"], ["y"]),
+    ]
+    x, y = ([make_tensor_value_info(name, onnx.TensorProto.FLOAT, (1, 3, 4, 4))] for name in "xy")
+    graph = make_graph(nodes, "g", x, y, [from_array(v, name) for name, v in weights.items()])
+    file = tmp_path / "a.onnx"
+    onnx.save(make_model(graph, opset_imports=[make_opsetid("", 21)], ir_version=10), file)
+    feed = {"x": rng.standard_normal((1, 3, 4, 4), np.float32)}
+    expected = onnxruntime.InferenceSession(file).run(None, feed)[0]
+    assert load_network(file).run(None, feed)[0] == pytest.approx(expected, abs=1e-4)
