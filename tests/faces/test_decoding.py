@@ -48,7 +48,7 @@ def on_time(start=0, end=8000):
 def test_samples_are_the_frames_on_screen_counted_from_the_first(tmp_path, name, codec, delay):
     path = film(tmp_path / name, clock(STEADY, delay), codec)
     slack = 40 if name == "a.mpg" else 0  # it stamps only some frames; FFmpeg guesses the rest
-    assert read_clock(path) == pytest.approx(on_time(), abs=slack)
+    assert read_clock(path, 0, 8000) == pytest.approx(on_time(), abs=slack)
     assert read_clock(path, 4400, 7000) == pytest.approx(on_time(4400, 7000), abs=slack)
 
 
