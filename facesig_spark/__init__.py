@@ -10,9 +10,13 @@ if TYPE_CHECKING:
     from facesig_spark.catalogue.folder import status as status
     from facesig_spark.errors import FacesigError as FacesigError
     from facesig_spark.errors import InputError as InputError
+    from facesig_spark.evaluation.evaluate import evaluate as evaluate
     from facesig_spark.evaluation.options import Archive as Archive
     from facesig_spark.evaluation.options import Noise as Noise
+    from facesig_spark.evaluation.options import Sampling as Sampling
+    from facesig_spark.evaluation.options import Study as Study
     from facesig_spark.evaluation.simulate import simulate as simulate
+    from facesig_spark.pipelines.dedup import dedup as dedup
     from facesig_spark.pipelines.export import export as export
     from facesig_spark.pipelines.ingest import ingest as ingest
     from facesig_spark.pipelines.match import match as match
@@ -26,7 +30,11 @@ _HOMES = {
     "InputError": "errors",
     "Noise": "evaluation.options",
     "ReadOptions": "sources",
+    "Sampling": "evaluation.options",
     "Settings": "settings",
+    "Study": "evaluation.options",
+    "dedup": "pipelines.dedup",
+    "evaluate": "evaluation.evaluate",
     "export": "pipelines.export",
     "ingest": "pipelines.ingest",
     "match": "pipelines.match",

@@ -30,6 +30,12 @@ def conformed(rows: DataFrame, table: str) -> DataFrame:
     return rows.select([F.col(name).cast(kind) for name, kind in columns(table).items()])
 
 
+def computed(rows: DataFrame) -> DataFrame:
+    """Cached now, while the inputs that it was made from are still cached too."""
+    rows.persist().count()
+    return rows
+
+
 def write(rows: DataFrame, catalogue: Catalogue, table: str, mode: str = "append") -> None:
     writer = conformed(rows, table).write.format("delta").mode(mode)
     writer = writer.option("delta.dataSkippingStatsColumns", _STATISTICS.get(table, "batch"))

@@ -26,7 +26,7 @@ from facesig_spark.signature.arrays import Floats, Ints, Signatures
 
 TIME, RESIDUAL = 3, 4  # rows of Alignment.pairs, after the three of Edges.chance
 UNSURPRISING = 1e6  # marks a pair that was cut off; with no ceiling it earns nothing
-LOST_PULSE_NATS = -0.6  # what a person seen on one side alone does to a segment's bounds
+LOST_PULSE_NATS = -1.0  # what a person seen on one side alone does to a segment's bounds
 MOST_FOR_RENAMED = 3.0  # about what its drop cost: a match must rest on agreeing names
 START, END, NATS, FAULT, EDGE, NAMING = range(6)  # columns of a leftover pulse
 

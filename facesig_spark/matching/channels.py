@@ -36,6 +36,7 @@ SCALES = np.array([scale for scale, _, _ in _FAMILY], np.float64)
 SHAPES = np.array([shapes for _, *shapes in _FAMILY], np.float32)
 # How readily noise erases a pulse altogether, on the query's side and on the video's.
 ERASES = np.array([(-0.8, -0.8)] * 5 + [(-99, 0.5)] * 5 + [(0.5, -99)] * 3)
+LATE = 8  # starts two seconds late
 BROAD = 4  # the channel for a first look, when the displacement is known to a second or so
 
 

@@ -10,8 +10,8 @@ from facesig_spark.matching.vectors import WIDTH
 from facesig_spark.signature.arrays import Floats, Ints, Signatures
 from facesig_spark.signature.trusted import WINDOW_PULSES
 
-HOP_PULSES = 32
-TIP_PULSES = 16  # a long query's ends get probes of their own: titles and edits sit there
+PART_PULSES = 24  # a long query may be copied in part only, so its windows are shorter
+TIP_PULSES = 12  # a long query's ends get probes of their own: titles and edits sit there
 LONGEST_WINDOW = 640.0
 CLOSED_GAP_MS = 500  # a probe bridges briefer gaps: a splitting tracker's would drown its edges
 CELL = WIDTH  # seconds: a cell of displacements is one vector of one-second bins
@@ -71,16 +71,18 @@ def cut_windows(queries: Signatures) -> Windows:
 @kernel
 def _pulse_ranges(start: Floats) -> list[tuple[int, int]]:
     total = len(start)
-    hops = max(1, -((WINDOW_PULSES - total) // HOP_PULSES))
-    hop = max(1, -((WINDOW_PULSES - total) // hops))
+    is_long = total > 2 * WINDOW_PULSES
+    size = PART_PULSES if is_long else WINDOW_PULSES
+    hops = max(1, -((size - total) // (size * 5 // 8)))
+    hop = max(1, -((size - total) // hops))
     ranges = []
     begin = stop = 0
     while stop < total:
         fits = first_at_least(start, begin, total, start[begin] + LONGEST_WINDOW)
-        stop = min(begin + WINDOW_PULSES, fits)
+        stop = min(begin + size, fits)
         ranges.append((begin, stop))
-        begin += hop if stop == begin + WINDOW_PULSES else max(1, 2 * (stop - begin) // 3)
-    if total > WINDOW_PULSES + HOP_PULSES:
+        begin += hop if stop == begin + size else max(1, (stop - begin) * 5 // 8)
+    if is_long:
         ranges.append((0, TIP_PULSES))
         ranges.append((total - TIP_PULSES, total))
     return ranges

@@ -8,16 +8,16 @@ import numpy as np
 from facesig_spark.matching.lanes import as_pulses, extents
 from facesig_spark.matching.probes import CELL, make_probes
 from facesig_spark.matching.shortlist import TIERS, Scope, make_postings, new_shortlist, scan
+from facesig_spark.matching.significance import ALIKE_RATIO
 from facesig_spark.matching.speeds import speed_groups
 from facesig_spark.matching.verify import Quota, drop_repeats, verify
 from facesig_spark.signature.arrays import Floats, Ints, Signatures
 
-STRONG_SCORE = 25.0
+STRONG_SCORE = 20.0
 SEEDS_PER_PROBE = 8
 SEED_MARGIN = 5.0  # a seed that scores this much below its probe's best is not followed
-SELF_JOIN_TIER = 7
+SELF_JOIN_TIER = 6
 VIDEOS_PER_ROUND = 256  # probes retire between rounds
-ALIKE_RATIO = 1.5
 UNLIMITED = 2**30
 
 
@@ -45,7 +45,7 @@ def search(
     *,
     any_speed: bool = False,
     top: int = 1,
-    holders: int = UNLIMITED,
+    holders: int | None = None,
     self_join: SelfJoin | None = None,
 ) -> Found:
     """`top` is how many videos to return for each query even if they are poor matches.
@@ -69,14 +69,13 @@ def search(
         shortlist = new_shortlist(size, 0, STRONG_SCORE, SELF_JOIN_TIER, budgeted=False)
     else:
         scope = Scope(np.full(size, videos.size), np.ones(size, bool), np.ones(videos.size, bool))
-        top = top if holders == UNLIMITED else max(top, holders // 4)
         shortlist = new_shortlist(size, SEEDS_PER_PROBE * top, STRONG_SCORE, 1, budgeted=top == 1)
-    quota = Quota(np.full((size, 2), holders), ALIKE_RATIO)
+    quota = Quota(np.full((size, 2), holders or UNLIMITED), ALIKE_RATIO)
     # Until a query is described, all but its outermost edges are taken to count.
     distinct = np.maximum(0.0, 2.0 * np.diff(queries.first_quartet[queries.first_lane]) - 2)
 
     segments = []
-    step = VIDEOS_PER_ROUND if holders < UNLIMITED else max(1, videos.size)
+    step = VIDEOS_PER_ROUND if holders else max(1, videos.size)
     for first in range(0, max(1, videos.size), step):
         last = min(videos.size, first + step)
         strong = scan(probes, postings, videos, extent, video_slot, first, last, scope, shortlist)

@@ -5,17 +5,19 @@ import numpy as np
 from facesig_spark.signature.arrays import Floats, Ints
 
 # Markov's bound on a likelihood ratio is loose. On the hardest non-copies measured, short
-# excerpts of a series, it overstates chance 50 times or more; this much of that is taken back.
-TIGHTENING = 20.0
+# excerpts of a series, it overstates chance by more than this factor.
+TIGHTENING = 55.0
+METHOD = "1"  # raise it when the search changes, and dedup gathers its evidence again
+ALIKE_RATIO = 1.5  # of lengths, within which two videos may be duplicates
 LEAST_SEARCH = 32.0  # seconds
 ENOUGH_DISTINCT_EDGES = 5.0  # in a query
 ENOUGH_PAIRED_EDGES = 3.0  # in a match
 
 
 def log_evalues(nats: Floats, tier: Ints, searched: Floats, query: Ints) -> Floats:
-    """A match competes with the displacements at which the cast agreed as well as it does."""
+    """A match competes with the displacements at which the cast agreed about as well."""
     at_or_above = searched[:, ::-1].cumsum(axis=1)[:, ::-1]
-    seconds = (at_or_above[query, tier] + at_or_above[query, np.maximum(tier - 1, 0)]) / 2
+    seconds = at_or_above[query, np.maximum(tier - 1, 0)]
     return np.log((seconds + LEAST_SEARCH) / TIGHTENING) - nats
 
 

@@ -12,6 +12,7 @@ from facesig_spark.matching.significance import (
     log_evalues,
 )
 from facesig_spark.pipelines.batches import Columns, numbered
+from facesig_spark.pipelines.stretches import name_stretches
 from facesig_spark.settings import Settings
 
 FINDINGS = """
@@ -30,7 +31,6 @@ LOW_SIMILARITY = "similarity below the threshold"
 RECURRING = "recurring footage, such as a title sequence or an advert"
 _REASONS = pa.array([None, NO_FACES, EMPTY, TOO_PLAIN, NOTHING_ALIKE, CHANCE, LOW_SIMILARITY])
 
-LONGEST_RECURRING = 320.0  # seconds
 WITNESS_EVALUE = 0.05  # a holder this likely counts towards footage being recurring
 
 
@@ -68,8 +68,10 @@ def judge(findings: pa.Table) -> Judged:
 
 
 def decide(settings: Settings, catalogue_is_empty: bool, findings: pa.Table) -> Columns:
-    """Rows of `matches` in their order, and which of them `may_recur`. Every query has one."""
-    about, segments, query, log_evalue, is_plain = judge(findings)
+    """Rows of `matches` in their order, with a `stretch` where it may be recurring footage."""
+    # In one order, so that the answers don't depend on the order of arrival.
+    by_place = [(name, "ascending") for name in ("query_id", "video_id", "low")]
+    about, segments, query, log_evalue, is_plain = judge(findings.sort_by(by_place))
     similarity = segments["similarity"].to_numpy()
     if settings.decide == "overlap":
         merit, reason = (
@@ -84,7 +86,7 @@ def decide(settings: Settings, catalogue_is_empty: bool, findings: pa.Table) -> 
             _reason((is_plain[query], TOO_PLAIN), (is_chance, CHANCE), (is_thin, TOO_PLAIN)),
         )
     video = pc.rank(segments["video_id"], tiebreaker="dense").to_numpy()
-    order = np.lexsort((segments["low"].to_numpy(), video, merit, reason > 0, query))
+    order = np.lexsort((merit, reason > 0, query))
     order = order[_worth_listing(query[order], video[order], reason[order] == 0, settings.top)]
 
     unmatched = np.setdiff1d(np.arange(len(about)), query)
@@ -107,7 +109,7 @@ def decide(settings: Settings, catalogue_is_empty: bool, findings: pa.Table) -> 
         "rank": np.concatenate([rank, np.ones(len(unmatched), int)]),
         "accepted": reasons == 0,
         "reason": _REASONS.take(reasons),
-        "may_recur": pa.array((reason == 0) & _may_recur(segments, query, log_evalue)).take(row),
+        "stretch": _stretches(segments, query, log_evalue, reason == 0).take(row),
     }
 
 
@@ -153,14 +155,14 @@ def _figures(segments: pa.Table, log_evalue: np.ndarray) -> dict[str, np.ndarray
     }
 
 
-def _may_recur(segments: pa.Table, query: np.ndarray, log_evalue: np.ndarray) -> np.ndarray:
-    """A short part of a video, which others hold too or which the query was not searched for alone."""
-    seconds = segments["high"].to_numpy() - segments["low"].to_numpy()
-    is_short = (seconds <= LONGEST_RECURRING) & (seconds < segments["video_seconds"].to_numpy() / 2)
-    witnesses = np.bincount(query, log_evalue < np.log(WITNESS_EVALUE))[query]
-    whole = segments["query_seconds"].to_numpy()
-    return (
-        is_short
-        & ~np.isnan(log_evalue)
-        & ((witnesses >= 3) | ((seconds < 0.6 * whole) & (whole - seconds > 30)))
+def _stretches(
+    segments: pa.Table, query: np.ndarray, log_evalue: np.ndarray, accepted: np.ndarray
+) -> pa.Array:
+    """Footage may recur if others hold it too, or if it is a part that was not sought by itself."""
+    low, high, whole, video_seconds = (
+        segments[name].to_numpy() for name in ("low", "high", "query_seconds", "video_seconds")
     )
+    witnesses = np.bincount(query, log_evalue < np.log(WITNESS_EVALUE))[query]
+    is_part = (high - low < 0.6 * whole) & (whole - (high - low) > 30)
+    asked = accepted & ~np.isnan(log_evalue) & ((witnesses >= 3) | is_part)
+    return name_stretches(segments["query_id"], low, high, video_seconds, asked)

@@ -77,11 +77,17 @@ def among_seniors(
 
 
 def with_contexts(
-    settings: Settings, holders: int, stretches: pa.Table, videos: pa.Table
+    settings: Settings, holders: int | None, stretches: pa.Table, videos: pa.Table
 ) -> Iterator[Columns]:
     """For telling recurring footage: who holds each stretch, and what they show around it."""
     held = as_pulses(unpack(videos), 0)
-    found = search(unpack(stretches), held, any_speed=settings.any_speed, holders=holders)
+    found = search(
+        unpack(stretches),
+        held,
+        any_speed=settings.any_speed,
+        top=settings.recurring_in,
+        holders=holders,
+    )
     segments = found.segments[found.segments["nats"] > WORTH_REPORTING]
     bounds = np.column_stack([stretches[name].to_numpy() * MS for name in ("start_ms", "end_ms")])
     yield _about(stretches, found.searched, found.distinct_edges)

@@ -14,7 +14,7 @@ from facesig_spark.pipelines.batches import map_groups
 from facesig_spark.pipelines.decisions import FINDINGS, RECURRING, decide
 from facesig_spark.pipelines.kernels import kernel
 from facesig_spark.pipelines.load import Inputs, Loaded, load
-from facesig_spark.pipelines.recurring import recurring_stretches, stretch_of
+from facesig_spark.pipelines.recurring import recurring_stretches
 from facesig_spark.settings import Settings
 from facesig_spark.sources import ReadOptions
 
@@ -29,44 +29,37 @@ def match(
 ) -> DataFrame:
     """The table `matches`, computed and cached. Every query has a row, and its best comes first."""
     source, settings = Catalogue(catalogue), settings or Settings.load()
+    videos = tables.read(spark, source, "videos")
     with load(spark, queries, options) as loaded:
         grid = shards.grid_for(loaded.signatures, loaded.quartets, source, settings)
-        joined = shards.join(loaded.signatures, tables.read(spark, source, "videos"), source, grid)
+        joined = shards.join(loaded.signatures, videos, source, grid)
         found = shards.score(joined, kernel(f"by_{settings.decide}", settings), FINDINGS, settings)
         judge = partial(decide, settings, source.status().videos == 0)
-        rows = map_groups(
-            found, "query_id", judge, f"{ddl('matches')}, may_recur BOOLEAN"
-        ).persist()
-        matches = tables.conformed(_without_recurring(rows, loaded, source, settings), "matches")
-        matches = matches.orderBy("query_id", "rank").persist()
-        matches.count()
+        rows = map_groups(found, "query_id", judge, f"{ddl('matches')}, stretch STRING").persist()
+        matches = _without_recurring(rows, loaded, videos, source, settings)
+        matches = tables.computed(tables.conformed(matches, "matches").orderBy("query_id", "rank"))
         rows.unpersist()
     return matches
 
 
 def _without_recurring(
-    rows: DataFrame, queries: Loaded, catalogue: Catalogue, settings: Settings
+    rows: DataFrame, queries: Loaded, videos: DataFrame, catalogue: Catalogue, settings: Settings
 ) -> DataFrame:
     """A title sequence is no copy of an episode. One such row stays if the query has no other."""
-    rows = rows.withColumn(
-        "stretch", F.when(F.col("may_recur"), stretch_of("query_id", "query_start", "query_end"))
-    )
-    places = rows.where("may_recur").selectExpr(
+    places = rows.where("stretch IS NOT NULL").selectExpr(
         "stretch", "query_id AS video_id", "query_start AS start", "query_end AS end"
     )
     if not (count := places.count()):
         return rows
-    recurring = recurring_stretches(places, count, queries.signatures, catalogue, settings)
-    recurs = F.col("holder").isNotNull()
+    holders = recurring_stretches(
+        places, count, queries.signatures, videos, catalogue, settings, every_holder=True
+    )
+    recurring = holders.groupBy("stretch").agg(F.lit(RECURRING).alias("recurs"))
     best_first = Window.partitionBy("query_id").orderBy(F.desc("accepted"), "rank")
     return (
-        rows.join(recurring.select("stretch", "holder"), "stretch", how="left")
-        .withColumns(
-            {
-                "accepted": F.col("accepted") & ~recurs,
-                "reason": F.when(recurs, RECURRING).otherwise(F.col("reason")),
-            }
-        )
+        rows.join(recurring, "stretch", how="left")
+        .withColumn("reason", F.coalesce("recurs", "reason"))
+        .withColumn("accepted", F.isnull("reason"))
         .withColumn("rank", F.row_number().over(best_first))
         .where(F.col("accepted") | (F.col("rank") == 1) | F.lit(settings.top > 0))
     )

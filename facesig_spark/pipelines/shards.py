@@ -45,6 +45,10 @@ def grid_for(
     return Grid(shards, max(1, min(wanted, query_quartets // LEAST_SLICE_QUARTETS)))
 
 
+def trusting_everyone(queries: DataFrame) -> DataFrame:
+    return queries.withColumn("trusted", F.array_repeat(F.lit(True), F.size("persons")))
+
+
 def join(queries: DataFrame, videos: DataFrame, catalogue: Catalogue, grid: Grid) -> DataFrame:
     """Queries, which flag their `trusted` lanes, and videos, as the rows of each task."""
     postings = tables.read(queries.sparkSession, catalogue, "quartets").select("person", "video_id")

@@ -1,0 +1,57 @@
+import click
+
+from facesig_spark.cli.options import Cluster, cluster_options, setting_options
+from facesig_spark.cli.words import count
+from facesig_spark.errors import InputError
+from facesig_spark.settings import Settings
+
+
+@click.command()
+@click.argument("catalogue")
+@click.option("--out", required=True, metavar="DIR", help="The folder for the result tables.")
+@click.option(
+    "--not-duplicates",
+    type=click.Path(exists=True, dir_okay=False),
+    help="A CSV of video_a,video_b: pairs to leave out, now and in later runs.",
+)
+@setting_options("max_evalue", "any_speed")
+@cluster_options
+def dedup(
+    catalogue: str, out: str, not_duplicates: str | None, settings: Settings, cluster: Cluster
+) -> None:
+    """Find the copies within a catalogue. Nothing is deleted.
+
+    Writes pairs, segments, groups, recurring and covered, as Parquet files. A later run searches
+    only what is new.
+
+    \b
+    Example:
+      facesig dedup archive --out duplicates/
+    """
+    from pyarrow.fs import FileType
+
+    from facesig_spark.catalogue.folder import Catalogue
+    from facesig_spark.pipelines import output
+    from facesig_spark.pipelines.dedup import RESULTS, dedup
+
+    Catalogue(catalogue)
+    folder = output.destination(out)
+    if folder.kind == FileType.File:
+        raise InputError(f"--out {folder.shown} is a file, not a folder")
+    found = dedup(
+        cluster.start(kernels=True), catalogue, not_duplicates=not_duplicates, settings=settings
+    )
+    for name in RESULTS:
+        output.write(getattr(found, name), folder / f"{name}.parquet")
+
+    pairs = dict(found.pairs.groupBy("relation").count().collect())
+    members = dict(found.groups.groupBy("keep").count().collect())
+    click.echo(
+        f"Searched {count(found.searched, 'new video')}.\n"
+        f"Pairs: {pairs.get('duplicate', 0):,} duplicate, {pairs.get('contains', 0):,} contains, "
+        f"{pairs.get('overlaps', 0):,} overlaps.\n"
+        f"{count(members.get(True, 0), 'group')}, with {count(members.get(False, 0), 'video')} besides those to keep.\n"
+        f"{count(found.covered.count(), 'compilation')} wholly covered by other videos.\n"
+        f"{count(found.recurring.count(), 'recurring title or advert', 'recurring titles or adverts')}.\n"
+        f"The tables are in {out}"
+    )

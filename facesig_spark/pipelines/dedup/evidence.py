@@ -1,0 +1,75 @@
+"""The catalogue searched against itself. Only pairs with a new or changed video are searched."""
+
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+
+from facesig_spark.catalogue import tables
+from facesig_spark.catalogue.folder import Catalogue
+from facesig_spark.matching.significance import ENOUGH_DISTINCT_EDGES, METHOD
+from facesig_spark.pipelines import shards
+from facesig_spark.pipelines.decisions import FINDINGS
+from facesig_spark.pipelines.kernels import kernel
+from facesig_spark.settings import Settings
+
+# A video's footage is linked to this many senior videos at most, so a huge group costs linear
+# time and output. Groups of one more than this have all their pairs listed.
+HOLDERS = 8
+
+
+def update(spark: SparkSession, catalogue: Catalogue, settings: Settings) -> int:
+    """Bring the table `evidence` up to date. Returns the number of videos that were searched."""
+    method = f"{METHOD}{' any speed' if settings.any_speed else ''}"
+    videos = tables.read(spark, catalogue, "videos")
+    old = tables.read(spark, catalogue, "evidence").where(F.col("method") == method)
+    settled = _settled(old, videos)
+    videos = videos.join(settled.withColumn("fresh", F.lit(False)), "video_id", how="left").fillna(
+        True, "fresh"
+    )
+    fresh = videos.where("fresh").select(
+        F.col("video_id").alias("video_b"), F.col("content_hash").alias("hash_b")
+    )
+    if not (count := fresh.count()):
+        return 0
+
+    grid = shards.grid_for(videos, catalogue.status().quartets, catalogue, settings)
+    joined = shards.join(shards.trusting_everyone(videos), videos, catalogue, grid)
+    found = shards.score(joined, kernel("among_seniors", settings, HOLDERS), FINDINGS, settings)
+    new = found.where(F.col("informative_edges") >= ENOUGH_DISTINCT_EDGES).selectExpr(
+        "video_id AS video_a",
+        "query_id AS video_b",
+        "offset + speed * low AS a_start",
+        "offset + speed * high AS a_end",
+        "low AS b_start",
+        "high AS b_end",
+        "speed",
+        "nats",
+    )
+    new = new.join(_hashes(videos, "a"), "video_a", how="inner").join(
+        _hashes(videos, "b"), "video_b", how="inner"
+    )
+    kept = old.join(settled, old.video_b == settled.video_id, how="left_semi")
+    kept = kept.join(
+        settled, F.coalesce("video_a", "video_b") == F.col("video_id"), how="left_semi"
+    )
+    rows = kept.unionByName(new, allowMissingColumns=True).unionByName(
+        fresh, allowMissingColumns=True
+    )
+    tables.write(rows.withColumn("method", F.lit(method)), catalogue, "evidence", mode="overwrite")
+    return count
+
+
+def _hashes(videos: DataFrame, side: str) -> DataFrame:
+    return videos.selectExpr(f"video_id AS video_{side}", f"content_hash AS hash_{side}")
+
+
+def _settled(evidence: DataFrame, videos: DataFrame) -> DataFrame:
+    """Videos that were searched as they are now, and have lost none of the holders found then."""
+    searched = evidence.where("video_a IS NULL").join(
+        _hashes(videos, "b"), ["video_b", "hash_b"], how="left_semi"
+    )
+    bereft = evidence.where("video_a IS NOT NULL").join(
+        _hashes(videos, "a"), ["video_a", "hash_a"], how="left_anti"
+    )
+    return searched.join(bereft.select("video_b"), "video_b", how="left_anti").selectExpr(
+        "video_b AS video_id"
+    )

@@ -1,0 +1,53 @@
+"""A user's list of pairs of videos: CSV with video_a, video_b and, optionally, duplicates."""
+
+import csv
+import re
+from pathlib import Path
+
+import pyarrow as pa
+
+from facesig_spark.errors import InputError
+from facesig_spark.sources.reading import blaming
+from facesig_spark.sources.spreadsheet_text import restore
+
+MAX_BYTES = 64 * 2**20
+_ANSWERS = {
+    **dict.fromkeys(["", "false", "no", "0"], False),
+    **dict.fromkeys(["true", "yes", "1"], True),
+}
+
+
+def read_pairs(file: str | Path) -> pa.Table:
+    with blaming(str(file)):
+        if Path(file).stat().st_size > MAX_BYTES:
+            raise InputError(
+                f"{file}: more than {MAX_BYTES >> 20} MB, the limit for a list of pairs"
+            )
+        lines = Path(file).read_text(encoding="utf-8-sig").splitlines()
+        header, delimiter, names = _find_header(lines, file)
+        pairs: dict[str, list[object]] = {"video_a": [], "video_b": [], "duplicates": []}
+        for number, cells in enumerate(
+            csv.reader(lines[header + 1 :], delimiter=delimiter, skipinitialspace=True), header + 2
+        ):
+            row = dict(zip(names, map(str.strip, cells), strict=False))
+            if not any(row.values()):
+                continue
+            if not (row.get("videoa") and row.get("videob")):
+                raise InputError(f"{file}, line {number}: a pair needs two videos")
+            if (answer := _ANSWERS.get(row.get("duplicates", "").lower())) is None:
+                raise InputError(f"{file}, line {number}: duplicates must be yes, no or blank")
+            for column, value in zip(
+                pairs.values(), (row["videoa"], row["videob"], answer), strict=True
+            ):
+                column.append(value)
+    ids = {name: restore(pa.array(pairs[name], pa.string())) for name in ("video_a", "video_b")}
+    return pa.table(ids | {"duplicates": pa.array(pairs["duplicates"], pa.bool_())})
+
+
+def _find_header(lines: list[str], file: str | Path) -> tuple[int, str, list[str]]:
+    for index, line in enumerate(lines[:100]):
+        for delimiter in ",;\t|":
+            names = [re.sub(r"[\W_]", "", cell).lower() for cell in line.split(delimiter)]
+            if {"videoa", "videob"} <= set(names):
+                return index, delimiter, names
+    raise InputError(f"{file}: no header with the columns video_a and video_b")
