@@ -6,6 +6,7 @@ from typing import Any
 from facesig_spark.errors import InputError
 
 SHAPES = ("films", "series")
+PARTS = (*SHAPES, "speed")
 QUARTET_LENGTHS = (32, 48, 64)
 
 
@@ -53,3 +54,39 @@ class Noise:
 
 
 NO_NOISE = Noise(detector=0.0, recogniser=0.0)
+
+
+@dataclass(frozen=True)
+class Study:
+    """The size of the paper's experiments. Its own is 1,000 videos and 100 queries a cell."""
+
+    videos: int = 100
+    minutes: float = 60.0
+    queries: int = 50  # of each kind, length and level of noise
+    parts: tuple[str, ...] = PARTS
+    seed: int = 1
+
+    def __post_init__(self) -> None:
+        check_range("minutes", self.minutes, 1, 900)
+        check_range("queries", self.queries, 1, 10_000)
+        self.archive("films")
+        if not self.parts or not set(self.parts) <= set(PARTS):
+            raise InputError(f"parts must be some of {', '.join(PARTS)}, not {self.parts!r}")
+
+    def archive(self, shape: str) -> Archive:
+        return Archive(shape, self.videos, self.minutes, self.seed)
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """The excerpts to take from a real catalogue."""
+
+    lengths: tuple[int, ...] = (30, 60, 120, 300, 600)  # seconds
+    queries: int = 500  # of each length
+    noise: Noise = Noise()
+    seed: int = 1
+
+    def __post_init__(self) -> None:
+        check_range("the shortest length", min(self.lengths, default=0), 1, 10**6)
+        check_range("queries", self.queries, 1, 100_000)
+        check_range("seed", self.seed, 0, 2**32 - 1)
