@@ -2,5 +2,7 @@
 person BIGINT
 video_id STRING
 batch BIGINT
-pulses ARRAY<STRUCT<start_ms: INT, end_ms: INT, confidence: FLOAT>>
+start_ms ARRAY<INT>  -- inline(arrays_zip(start_ms, end_ms, confidence)) gives flat rows
+end_ms ARRAY<INT>
+confidence ARRAY<FLOAT>
 bucket INT  -- the partition: person modulo the catalogue's number of buckets

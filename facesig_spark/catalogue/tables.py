@@ -9,7 +9,7 @@ from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.catalogue.schemas import columns, ddl
 
 # The log keeps statistics after a vacuum, so none are taken of names or of their keys.
-_STATISTICS = {"evidence": "nats", "verdicts": "duplicates"}
+_STATISTICS = {"evidence": "nats", "verdicts": "video_a"}
 
 
 def read(spark: SparkSession, catalogue: Catalogue, table: str) -> DataFrame:
@@ -30,16 +30,11 @@ def conformed(rows: DataFrame, table: str) -> DataFrame:
     return rows.select([F.col(name).cast(kind) for name, kind in columns(table).items()])
 
 
-def computed(rows: DataFrame) -> DataFrame:
-    """Cached now, while the inputs that it was made from are still cached too."""
-    rows.persist().count()
-    return rows
-
-
 def write(rows: DataFrame, catalogue: Catalogue, table: str, mode: str = "append") -> None:
     writer = conformed(rows, table).write.format("delta").mode(mode)
     writer = writer.option("delta.dataSkippingStatsColumns", _STATISTICS.get(table, "batch"))
     writer = writer.option("delta.enableDeletionVectors", "false")
+    writer = writer.option("parquet.enable.dictionary", "false")
     writer = writer.partitionBy("bucket") if table == "quartets" else writer
     writer.save((catalogue.location / table).for_spark)
 

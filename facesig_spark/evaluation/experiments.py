@@ -76,11 +76,7 @@ def design(shape: str) -> pd.DataFrame:
 def found_by(
     spark: SparkSession, catalogue: str | Path, queries: DataFrame, settings: Settings
 ) -> pd.DataFrame:
-    matches = match(spark, catalogue, queries, settings=settings)
-    try:
-        return matches.toArrow().to_pandas()
-    finally:
-        matches.unpersist()
+    return match(spark, catalogue, queries, settings=settings).toArrow().to_pandas()
 
 
 class Bench:

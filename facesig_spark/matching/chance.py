@@ -14,10 +14,10 @@ from facesig_spark.signature.arrays import Floats, Ints, Signatures
 NEIGHBOURS = 48  # edges on each side that an edge is judged among
 GREATEST_SURPRISE = 4.5  # nats; longer absences are the cast's pattern, which the search pays for
 FIRST_SURPRISE = 3.5  # of a person's first entry, which follows nothing
-BANDWIDTH = 0.9  # on the scale log(1 + seconds)
+WIDEST_KERNEL = 0.9  # on the scale log(1 + seconds)
 FINEST_GRID = 0.04  # seconds: one frame
 TELLING = 0.7  # nats: an edge that can't earn more could be guessed every other time
-TIE_RINGS = (0.05, 0.15, 0.4, 1.0)  # seconds
+TIE_RINGS = (0.002, 0.05, 0.15, 0.4, 1.0)  # seconds
 
 SURPRISE = 0  # minus the log of the chance density of this edge, per second
 CEILING = 1  # the most that it can earn, given grids and repeats
@@ -68,9 +68,12 @@ def describe(queries: Signatures, query: int) -> Edges:
         low = max(0, min(begin, size - 2 * NEIGHBOURS))
         high = min(size, low + 2 * NEIGHBOURS)
         grid, tied = _grid(gap[low:high]), _tied_shares(gap[low:high])
+        widths = _bandwidths(kind[low:high], log_wait[low:high])
         for rank in range(begin, high):
             edge = order[rank]
-            surprise[edge] = _surprise(kind[low:high], log_wait[low:high], rank - low)
+            surprise[edge] = _surprise(
+                kind[low:high], log_wait[low:high], rank - low, widths[edge & 1]
+            )
             repeats = _repeated_share(kind[low:high], wait[low:high], gap[low:high], rank - low)
             ceiling[edge] = max(0.0, surprise[edge] - np.log(grid))
             if repeats > 0:
@@ -91,7 +94,7 @@ def distinct_edges(edges: Edges) -> float:
 
 
 @inner
-def _surprise(stream: Ints, log_wait: Floats, edge: int) -> float:
+def _surprise(stream: Ints, log_wait: Floats, edge: int, width: float) -> float:
     """From a kernel density of other waits for this kind of edge, the person's own first."""
     own, at = stream[edge], log_wait[edge]
     if at > 20:
@@ -104,16 +107,18 @@ def _surprise(stream: Ints, log_wait: Floats, edge: int) -> float:
         )
         counts *= np.float32(1) if stream[other] == own else np.float32(0.5)
         # The second term folds back what the kernel would put below zero.
-        near += counts * (_triangle(log_wait[other] - at) + folds * _triangle(log_wait[other] + at))
+        near += counts * (
+            _triangle(log_wait[other] - at, width) + folds * _triangle(log_wait[other] + at, width)
+        )
         total += counts
     prior_count, prior_density = 2.0, 0.3
-    density = (near / BANDWIDTH + prior_count * prior_density) / (total + prior_count)
+    density = (near / width + prior_count * prior_density) / (total + prior_count)
     return min(GREATEST_SURPRISE, abs(at) - np.log(density))
 
 
 @inner
-def _triangle(distance: np.float32) -> np.float32:
-    return max(np.float32(0), np.float32(1) - abs(distance) * np.float32(1 / BANDWIDTH))
+def _triangle(distance: np.float32, width: float) -> np.float32:
+    return max(np.float32(0), np.float32(1) - abs(distance) * np.float32(1 / width))
 
 
 @inner
@@ -122,15 +127,20 @@ def _repeated_share(stream: Ints, wait: Floats, gap: Floats, edge: int) -> float
     own, waited, gapped = stream[edge], wait[edge], gap[edge]
     near_wait = np.float32(0.03) + np.float32(0.1) * abs(waited)
     near_gap = np.float32(0.03) + np.float32(0.1) * gapped
-    same_wait = kin = same_own_wait = own_kin = same_gap = cuts = np.int32(-1)
+    same_wait = kin = same_own_wait = own_kin = same_gap = cuts = np.float32(-1)
     for other in range(len(stream)):
-        is_kin, is_own = (stream[other] ^ own) & 1 == 0, stream[other] == own
-        is_alike, is_cut = abs(wait[other] - waited) <= near_wait, gap[other] > np.float32(0.4)
-        kin, same_wait = np.int32(kin + is_kin), np.int32(same_wait + (is_kin & is_alike))
-        own_kin = np.int32(own_kin + is_own)
-        same_own_wait = np.int32(same_own_wait + (is_own & is_alike))
-        cuts = np.int32(cuts + is_cut)
-        same_gap = np.int32(same_gap + (is_cut & (abs(gap[other] - gapped) <= near_gap)))
+        is_kin, is_own = (
+            np.float32((stream[other] ^ own) & 1 == 0),
+            np.float32(stream[other] == own),
+        )
+        is_alike = np.float32(abs(wait[other] - waited) <= near_wait)
+        is_cut = np.float32(gap[other] > np.float32(0.4))
+        kin, same_wait = kin + is_kin, same_wait + is_kin * is_alike
+        own_kin, same_own_wait = own_kin + is_own, same_own_wait + is_own * is_alike
+        cuts, same_gap = (
+            cuts + is_cut,
+            same_gap + is_cut * np.float32(abs(gap[other] - gapped) <= near_gap),
+        )
     share = _beyond_chance(same_gap, cuts) if gapped > 0.4 else 0.0
     if waited < 1e8:
         share = max(share, _beyond_chance(same_wait, kin), _beyond_chance(same_own_wait, own_kin))
@@ -138,7 +148,7 @@ def _repeated_share(stream: Ints, wait: Floats, gap: Floats, edge: int) -> float
 
 
 @inner
-def _beyond_chance(alike: int, others: int) -> float:
+def _beyond_chance(alike: float, others: float) -> float:
     # Irregular waits fall within a tenth of each other about 7% of the time.
     return alike / others if alike >= 2 and alike >= 1.5 + 0.2 * others else 0.0
 
@@ -146,22 +156,30 @@ def _beyond_chance(alike: int, others: int) -> float:
 @inner
 def _grid(gaps: Floats) -> float:
     """The coarsest step that nearly all gaps are multiples of, such as a sampling interval."""
-    smallest = 1e9
-    for gap in gaps:
-        if 1.5 * FINEST_GRID < gap < smallest:
-            smallest = gap
-    for parts in range(1, 13):
-        step = smallest / parts
-        if step < 1.5 * FINEST_GRID:
-            break
-        on_grid = cuts = 0
+    coarsest, smallest = FINEST_GRID, 1.5 * FINEST_GRID
+    for _ in range(
+        3
+    ):  # the two smallest gaps may be those at a clip's ends, which are off the grid
+        above, smallest = 1.05 * smallest, 1e8
         for gap in gaps:
-            is_cut = (gap > 1.5 * FINEST_GRID) & (gap < 60 * step)
-            cuts += is_cut
-            on_grid += is_cut & (abs(gap / step - np.rint(gap / step)) < 0.08)
-        if cuts >= 3 and on_grid >= 1 + 0.8 * (cuts - 1):
-            return step
-    return FINEST_GRID
+            smallest = gap if above < gap < smallest else smallest
+        for parts in range(1, 13):
+            if smallest / parts < 1.5 * coarsest:
+                break
+            if _is_grid(gaps, smallest / parts):
+                coarsest = smallest / parts
+    return coarsest
+
+
+@inner
+def _is_grid(gaps: Floats, step: float) -> bool:
+    on_grid = cuts = np.int32(0)
+    for index in range(len(gaps)):
+        steps = gaps[index] * np.float32(1 / step)
+        is_cut = (gaps[index] > np.float32(1.5 * FINEST_GRID)) & (steps < np.float32(60))
+        is_on = is_cut & (abs(steps - np.rint(steps)) < np.float32(0.06))
+        cuts, on_grid = np.int32(cuts + is_cut), np.int32(on_grid + is_on)
+    return on_grid >= 3 and on_grid >= 1 + 0.8 * (cuts - 3) and 2 * on_grid > cuts
 
 
 @inner
@@ -175,16 +193,36 @@ def _ring(gap: float) -> int:
 @kernel
 def _tied_shares(gaps: Floats) -> Floats:
     """For each ring of short gaps, the share that independent edges would not have put there."""
-    counts, seconds = np.zeros(len(TIE_RINGS) + 1), 0.0
-    for gap in gaps:
-        counts[_ring(gap)] += 1
-        seconds += min(gap, 30.0) if gap < 1e8 else 0.0
-    loose, inner = len(gaps) - 1.0, 0.0
-    for ring, outer in enumerate(TIE_RINGS):
-        rate = loose / max(seconds, 1.0)
-        expected = loose * (np.exp(-rate * inner) - np.exp(-rate * outer))
-        excess = max(0.0, counts[ring] - expected - np.sqrt(expected) * (ring > 0))
-        counts[ring] = excess / max(counts[ring], 1.0)
-        loose, inner = loose - excess, outer
-    counts[-1] = 0.0
-    return counts
+    shares = np.zeros(len(TIE_RINGS) + 1)
+    inner_bound = -1e-3
+    for ring, bound in enumerate(TIE_RINGS):
+        within = longer = 0
+        beyond = 1.0
+        for gap in gaps:
+            within += inner_bound < gap <= bound
+            if bound < gap < 1e8:
+                longer, beyond = longer + 1, beyond + min(gap, 30.0) - bound
+        # Independent gaps are exponential, so the longer ones say how many should be this short.
+        expected = longer * np.expm1(longer / beyond * (bound - inner_bound))
+        shares[ring] = max(0.0, within - expected - np.sqrt(expected) * (ring > 1)) / max(within, 1)
+        inner_bound = bound
+    return shares
+
+
+@inner
+def _bandwidths(stream: Ints, log_wait: Floats) -> tuple[float, float]:
+    """For starts and for ends: narrower where the waits are much alike."""
+
+    def of_kind(kind: int) -> float:
+        count, total, squares = 1.0, 0.0, 0.0
+        for edge in range(len(stream)):
+            if stream[edge] & 1 == kind and log_wait[edge] < 20:
+                count, total, squares = (
+                    count + 1,
+                    total + log_wait[edge],
+                    squares + log_wait[edge] ** 2,
+                )
+        variance = (squares - total * total / max(1.0, count - 1) + 0.3) / count
+        return min(WIDEST_KERNEL, 1.5 * np.sqrt(variance))
+
+    return of_kind(0), of_kind(1)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from facesig_spark.matching.lanes import as_pulses, extents
-from facesig_spark.matching.probes import CELL, make_probes
+from facesig_spark.matching.probes import CELL, Probes, make_probes
 from facesig_spark.matching.shortlist import TIERS, Scope, make_postings, new_shortlist, scan
 from facesig_spark.matching.significance import ALIKE_RATIO
 from facesig_spark.matching.speeds import speed_groups
@@ -16,6 +16,8 @@ from facesig_spark.signature.arrays import Floats, Ints, Signatures
 STRONG_SCORE = 20.0
 SEEDS_PER_PROBE = 8
 SEED_MARGIN = 5.0  # a seed that scores this much below its probe's best is not followed
+# Nor is one below both of these. About one true match in a thousand is, from a poor recogniser.
+HOPELESS_SCORE, HOPELESS_EDGE = -55.0, -0.85
 SELF_JOIN_TIER = 6
 VIDEOS_PER_ROUND = 256  # probes retire between rounds
 UNLIMITED = 2**30
@@ -79,7 +81,7 @@ def search(
     for first in range(0, max(1, videos.size), step):
         last = min(videos.size, first + step)
         strong = scan(probes, postings, videos, extent, video_slot, first, last, scope, shortlist)
-        seeds = np.concatenate([strong, _contenders(shortlist.best, strong, top)])
+        seeds = np.concatenate([strong, _contenders(shortlist.best, strong, probes, top)])
         shortlist.best["score"] = -np.inf
         seeds = seeds[np.lexsort((-seeds["score"], seeds["video"], probes.query[seeds["probe"]]))]
         segments.append(verify(seeds, probes, queries, videos, extent, any_speed, quota, distinct))
@@ -94,7 +96,10 @@ def search(
     return Found(found, searched, distinct)
 
 
-def _contenders(best: np.ndarray, strong: np.ndarray, top: int) -> np.ndarray:
+def _contenders(best: np.ndarray, strong: np.ndarray, probes: Probes, top: int) -> np.ndarray:
+    if top > 1:
+        return best[best["score"] > -np.inf]
     leading = best["score"].max(axis=1, initial=-np.inf)
     np.maximum.at(leading, strong["probe"], strong["score"])
-    return best[best["score"] > (leading[:, np.newaxis] - SEED_MARGIN if top == 1 else -np.inf)]
+    hopeless = np.minimum(HOPELESS_SCORE, HOPELESS_EDGE * np.diff(probes.edges.first))
+    return best[best["score"] > np.maximum(leading - SEED_MARGIN, hopeless)[:, np.newaxis]]

@@ -5,8 +5,9 @@ import numpy as np
 from facesig_spark.signature.arrays import Floats, Ints
 
 # Markov's bound on a likelihood ratio is loose. On the hardest non-copies measured, short
-# excerpts of a series, it overstates chance by more than this factor.
-TIGHTENING = 55.0
+# excerpts of a series, it overstates chance by a little more than this factor.
+TIGHTENING = 110.0
+TIGHTENED_FROM = (3, 9)  # informative edges: the bound is tight for a match that rests on few
 METHOD = "1"  # raise it when the search changes, and dedup gathers its evidence again
 ALIKE_RATIO = 1.5  # of lengths, within which two videos may be duplicates
 LEAST_SEARCH = 32.0  # seconds
@@ -14,11 +15,11 @@ ENOUGH_DISTINCT_EDGES = 5.0  # in a query
 ENOUGH_PAIRED_EDGES = 3.0  # in a match
 
 
-def log_evalues(nats: Floats, tier: Ints, searched: Floats, query: Ints) -> Floats:
+def log_evalues(nats: Floats, edges: Floats, tier: Ints, searched: Floats, query: Ints) -> Floats:
     """A match competes with the displacements at which the cast agreed about as well."""
     at_or_above = searched[:, ::-1].cumsum(axis=1)[:, ::-1]
-    seconds = at_or_above[query, np.maximum(tier - 1, 0)]
-    return np.log((seconds + LEAST_SEARCH) / TIGHTENING) - nats
+    seconds = at_or_above[query, np.maximum(tier - 1, 0)] + LEAST_SEARCH
+    return np.log(seconds) - nats - np.interp(edges, TIGHTENED_FROM, (0, np.log(TIGHTENING)))
 
 
 def self_join_log_size(seconds: float) -> float:

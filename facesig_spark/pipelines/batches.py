@@ -20,6 +20,16 @@ def parallelism(spark: SparkSession) -> int:
     return int(setting) if setting.isdigit() else 200
 
 
+def computed(rows: DataFrame, *, now: bool = True) -> DataFrame:
+    """Computed once, with its plan cut off: plans built on cached plans take minutes to analyse.
+
+    The rows stay with the executors, unless `spark.checkpoint.dir` names a safer place.
+    """
+    if rows.sparkSession.conf.get("spark.checkpoint.dir", None):
+        return rows.checkpoint()
+    return rows.localCheckpoint(eager=now)
+
+
 def map_batches(rows: DataFrame, task: Task, ddl: str) -> DataFrame:
     """`mapInArrow`, with columns matched by name and cast. Those that the task omits are null."""
     schema = StructType.fromDDL(ddl)

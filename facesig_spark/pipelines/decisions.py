@@ -14,9 +14,10 @@ from facesig_spark.matching.significance import (
 from facesig_spark.pipelines.batches import Columns, numbered
 from facesig_spark.pipelines.stretches import name_stretches
 from facesig_spark.settings import Settings
+from facesig_spark.signature.packed import binary_values
 
 FINDINGS = """
-    query_id STRING, quartets INT, distinct_edges FLOAT, searched ARRAY<FLOAT>,
+    query_id STRING, quartets INT, distinct_edges FLOAT, searched BINARY,
     video_id STRING, offset DOUBLE, speed DOUBLE, low DOUBLE, high DOUBLE, nats DOUBLE,
     informative_edges FLOAT, tier INT, similarity DOUBLE, query_seconds DOUBLE,
     video_seconds DOUBLE, context BINARY
@@ -55,14 +56,15 @@ def judge(findings: pa.Table) -> Judged:
             np.full(len(segments), np.nan),
             np.zeros(len(first), bool),
         )
-    searched = np.add.reduceat(
-        pc.list_flatten(about["searched"]).to_numpy().reshape(len(about), -1), first, dtype=float
-    )
+    searched = binary_values(about["searched"], np.float32).reshape(len(about), -1)
+    searched = np.add.reduceat(searched, first, dtype=float)
     is_plain = (
         np.minimum.reduceat(about["distinct_edges"].to_numpy(), first) < ENOUGH_DISTINCT_EDGES
     )
     log_evalue = log_evalues(
-        segments["nats"].to_numpy(), segments["tier"].to_numpy(), searched, query[~is_about]
+        *(segments[name].to_numpy() for name in ("nats", "informative_edges", "tier")),
+        searched,
+        query[~is_about],
     )
     return Judged(about.take(first), segments, query[~is_about], log_evalue, is_plain)
 

@@ -23,7 +23,12 @@ def export(spark: SparkSession, catalogue: str | Path) -> DataFrame:
         .join(named, ["video_id", "batch"], how="left")
         .repartitionByRange(1 + source.status().quartets // QUARTETS_PER_PARTITION, "video_id")
         .sortWithinPartitions("video_id", "name")
-        .select("video_id", "name", "scope", F.inline_outer("pulses"))
+        .select(
+            "video_id",
+            "name",
+            "scope",
+            F.inline_outer(F.arrays_zip("start_ms", "end_ms", "confidence")),
+        )
     )
     scope = F.when(F.col("scope").isNotNull(), "video").when(F.col("name").isNotNull(), "global")
     return tables.conformed(

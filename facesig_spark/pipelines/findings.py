@@ -3,6 +3,7 @@
 Each query has one row about itself, with no `video_id`, and a row for each segment.
 """
 
+import gc
 from collections.abc import Iterator
 
 import numpy as np
@@ -18,6 +19,9 @@ from facesig_spark.settings import Settings
 from facesig_spark.signature.packed import unpack
 
 WORTH_REPORTING = 0.0  # nats
+
+# Spark collects garbage after every task, and numba's objects make that take a tenth of a second.
+gc.freeze()
 
 
 def by_evidence(settings: Settings, queries: pa.Table, videos: pa.Table) -> Iterator[Columns]:
@@ -91,8 +95,16 @@ def with_contexts(
     segments = found.segments[found.segments["nats"] > WORTH_REPORTING]
     bounds = np.column_stack([stretches[name].to_numpy() * MS for name in ("start_ms", "end_ms")])
     yield _about(stretches, found.searched, found.distinct_edges)
-    around = [row.tobytes() for row in contexts(held, segments, bounds)]
-    yield _segments(stretches, videos, segments) | {"context": pa.array(around, pa.binary())}
+    yield _segments(stretches, videos, segments) | {
+        "context": _binary_rows(contexts(held, segments, bounds))
+    }
+
+
+def _binary_rows(matrix: np.ndarray) -> pa.Array:
+    """Not lists: Spark takes quadratic time to hand a run of null lists to Python."""
+    return pa.Array.from_buffers(
+        pa.binary(matrix.shape[1] * matrix.itemsize), len(matrix), [None, pa.py_buffer(matrix)]
+    )
 
 
 def _about(queries: pa.Table, searched: np.ndarray, distinct_edges: np.ndarray) -> Columns:
@@ -100,7 +112,7 @@ def _about(queries: pa.Table, searched: np.ndarray, distinct_edges: np.ndarray) 
         "query_id": queries["video_id"],
         "quartets": queries["quartets"],
         "distinct_edges": distinct_edges,
-        "searched": pa.FixedSizeListArray.from_arrays(searched.ravel(), searched.shape[1]),
+        "searched": _binary_rows(searched),
     }
 
 

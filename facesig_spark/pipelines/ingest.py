@@ -38,7 +38,8 @@ def ingest(
 ) -> Ingested:
     """A known video id with other content is refused, unless `replace` is set."""
     target = Catalogue(catalogue, may_be_new=True)
-    with load(spark, inputs, options) as loaded, target.writing():
+    loaded = load(spark, inputs, options, with_names=True)
+    with target.writing():
         known = tables.read(spark, target, "videos").select(
             "video_id", F.col("content_hash").alias("known_hash")
         )
@@ -97,15 +98,15 @@ def _by_person(videos: DataFrame, buckets: int) -> DataFrame:
         for batch in batches:
             signatures = unpack(pa.table(batch))
             owner = np.repeat(np.arange(len(batch)), np.diff(signatures.first_lane))
-            pulses = pa.StructArray.from_arrays(signatures[3:], signatures._fields[3:])
+            first = signatures.first_quartet.astype(np.int32)
             yield {
                 "person": signatures.person,
                 "video_id": batch["video_id"].take(owner),
                 "batch": batch["batch"].take(owner),
-                "pulses": pa.ListArray.from_arrays(
-                    signatures.first_quartet.astype(np.int32), pulses
-                ),
                 "bucket": signatures.person % buckets,
+            } | {
+                name: pa.ListArray.from_arrays(first, getattr(signatures, name))
+                for name in ("start_ms", "end_ms", "confidence")
             }
 
     rows = map_batches(videos.select("video_id", "batch", *PACKED), lanes, ddl("quartets"))

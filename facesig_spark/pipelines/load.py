@@ -2,7 +2,6 @@
 
 import pickle
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from os import PathLike
@@ -18,6 +17,7 @@ from facesig_spark.errors import InputError
 from facesig_spark.pipelines.batches import (
     Columns,
     as_columns,
+    computed,
     map_batches,
     map_groups,
     numbered,
@@ -32,7 +32,7 @@ Inputs = DataFrame | str | PathLike[str] | Sequence[str | PathLike[str] | Split]
 
 SIGNATURE = ["video_id", "quartets", "start_ms", "end_ms", *PACKED]
 SIGNATURE_DDL = ", ".join(f"{name} {columns('videos')[name]}" for name in SIGNATURE)
-_LOADED = f"{SIGNATURE_DDL}, names ARRAY<STRING>, per_video ARRAY<BOOLEAN>, trusted ARRAY<BOOLEAN>, error STRING"
+_NAMES = {"names": "ARRAY<STRING>", "per_video": "ARRAY<BOOLEAN>"}
 BYTES_PER_TASK = 256 * 2**20
 
 
@@ -43,28 +43,29 @@ class Loaded:
     quartets: int
 
 
-@contextmanager
-def load(spark: SparkSession, inputs: Inputs, options: ReadOptions | None) -> Iterator[Loaded]:
+def load(
+    spark: SparkSession, inputs: Inputs, options: ReadOptions | None, *, with_names: bool = False
+) -> Loaded:
     """Raises InputError before anything is done with a bad input."""
     options = options or ReadOptions()
+    names = [f"{name} {kind}" for name, kind in _NAMES.items() if with_names]
+    schema = ", ".join([SIGNATURE_DDL, *names, "error STRING"])
     if isinstance(inputs, DataFrame):
         sources.check(inputs.limit(0).toArrow(), "the DataFrame", options)
-        parts, tasks = map_batches(inputs, partial(_check, options), _LOADED), None
+        parts, tasks = map_batches(inputs, partial(_check, options), schema), None
     else:
         splits = plan(inputs, options)
-        size = sum(split.size for split in splits)
-        tasks = max(parallelism(spark), -(-size // BYTES_PER_TASK))
-        parts = map_batches(_spread(spark, splits, tasks), partial(_read, options), _LOADED)
-    signatures = map_groups(parts, "video_id", _merge, _LOADED, tasks).persist()
-    try:
-        videos, quartets, error = signatures.agg(
-            F.count("*"), F.sum("quartets"), F.min("error")
-        ).collect()[0]
-        if error:
-            raise InputError(error)
-        yield Loaded(signatures, videos, quartets or 0)
-    finally:
-        signatures.unpersist()
+        tasks = max(parallelism(spark), -(-sum(split.size for split in splits) // BYTES_PER_TASK))
+        parts = map_batches(_spread(spark, splits, tasks), partial(_read, options), schema)
+    signatures = computed(
+        map_groups(parts, "video_id", _merge, f"{schema}, trusted ARRAY<BOOLEAN>", tasks), now=False
+    )
+    videos, quartets, error = signatures.agg(
+        F.count("*"), F.sum("quartets"), F.min("error")
+    ).collect()[0]
+    if error:
+        raise InputError(error)
+    return Loaded(signatures, videos, quartets or 0)
 
 
 def plan(inputs: Inputs, options: ReadOptions) -> list[Split]:
@@ -116,7 +117,7 @@ def _merge(parts: pa.Table) -> Columns:
                 f"video {name!r} has {sizes.max():,.0f} quartets; the limit is {MAX_QUARTETS_PER_VIDEO:,}"
             ]
         }
-    parts = parts.drop_columns(["trusted", "error"])
+    parts = parts.drop_columns("error")
     is_split = np.bincount(video)[video] > 1
     if is_split.any():
         joined = pa.table(merged(parts.filter(is_split))).cast(parts.schema)

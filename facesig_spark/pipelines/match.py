@@ -10,7 +10,7 @@ from facesig_spark.catalogue import tables
 from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.catalogue.schemas import ddl
 from facesig_spark.pipelines import shards
-from facesig_spark.pipelines.batches import map_groups
+from facesig_spark.pipelines.batches import computed, map_groups
 from facesig_spark.pipelines.decisions import FINDINGS, RECURRING, decide
 from facesig_spark.pipelines.kernels import kernel
 from facesig_spark.pipelines.load import Inputs, Loaded, load
@@ -27,19 +27,17 @@ def match(
     settings: Settings | None = None,
     options: ReadOptions | None = None,
 ) -> DataFrame:
-    """The table `matches`, computed and cached. Every query has a row, and its best comes first."""
+    """The table `matches`, computed. Every query has a row, and its best comes first."""
     source, settings = Catalogue(catalogue), settings or Settings.load()
     videos = tables.read(spark, source, "videos")
-    with load(spark, queries, options) as loaded:
-        grid = shards.grid_for(loaded.signatures, loaded.quartets, source, settings)
-        joined = shards.join(loaded.signatures, videos, source, grid)
-        found = shards.score(joined, kernel(f"by_{settings.decide}", settings), FINDINGS, settings)
-        judge = partial(decide, settings, source.status().videos == 0)
-        rows = map_groups(found, "query_id", judge, f"{ddl('matches')}, stretch STRING").persist()
-        matches = _without_recurring(rows, loaded, videos, source, settings)
-        matches = tables.computed(tables.conformed(matches, "matches").orderBy("query_id", "rank"))
-        rows.unpersist()
-    return matches
+    loaded = load(spark, queries, options)
+    grid = shards.grid_for(spark, loaded.videos, loaded.quartets, source, settings)
+    joined = shards.join(loaded.signatures, videos, source, grid)
+    found = shards.score(joined, kernel(f"by_{settings.decide}", settings), FINDINGS, settings)
+    judge = partial(decide, settings, source.status().videos == 0)
+    rows = computed(map_groups(found, "query_id", judge, f"{ddl('matches')}, stretch STRING"))
+    rows = _without_recurring(rows, loaded, videos, source, settings)
+    return computed(tables.conformed(rows, "matches").orderBy("query_id", "rank"))
 
 
 def _without_recurring(
@@ -54,7 +52,9 @@ def _without_recurring(
     holders = recurring_stretches(
         places, count, queries.signatures, videos, catalogue, settings, every_holder=True
     )
-    recurring = holders.groupBy("stretch").agg(F.lit(RECURRING).alias("recurs"))
+    recurring = computed(holders.groupBy("stretch").agg(F.lit(RECURRING).alias("recurs")))
+    if recurring.isEmpty():
+        return rows
     best_first = Window.partitionBy("query_id").orderBy(F.desc("accepted"), "rank")
     return (
         rows.join(recurring, "stretch", how="left")

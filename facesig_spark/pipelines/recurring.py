@@ -14,7 +14,7 @@ from pyspark.sql import functions as F
 from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.catalogue.schemas import ddl
 from facesig_spark.pipelines import shards
-from facesig_spark.pipelines.batches import Columns, map_batches, map_groups
+from facesig_spark.pipelines.batches import Columns, computed, map_batches, map_groups
 from facesig_spark.pipelines.decisions import FINDINGS, WITNESS_EVALUE, judge
 from facesig_spark.pipelines.kernels import kernel
 from facesig_spark.pipelines.load import SIGNATURE_DDL
@@ -26,7 +26,7 @@ from facesig_spark.pipelines.stretches import (
 )
 from facesig_spark.settings import Settings
 from facesig_spark.signature.arrays import cut
-from facesig_spark.signature.packed import PACKED, pack, unpack
+from facesig_spark.signature.packed import PACKED, binary_values, pack, unpack
 
 PLACES = "stretch STRING, video_id STRING, start DOUBLE, end DOUBLE"
 HOLDERS_PER_WORK = 5  # sought, for each work that is needed
@@ -52,8 +52,10 @@ def recurring_stretches(
         F.median("start").alias("start"), F.median("end").alias("end")
     )
     whole = bounds.join(signatures.select("video_id", *PACKED), "video_id", how="inner")
-    stretches = shards.trusting_everyone(map_batches(whole, _cut_out, SIGNATURE_DDL))
-    grid = shards.grid_for(stretches, count * TYPICAL_QUARTETS, catalogue, settings)
+    stretches = shards.trusting_everyone(computed(map_batches(whole, _cut_out, SIGNATURE_DDL)))
+    grid = shards.grid_for(
+        places.sparkSession, count, count * TYPICAL_QUARTETS, catalogue, settings
+    )
     holders = None if every_holder else HOLDERS_PER_WORK * settings.recurring_in
     joined = shards.join(stretches, videos, catalogue, grid)
     found = shards.score(joined, kernel("with_contexts", settings, holders), FINDINGS, settings)
@@ -88,14 +90,13 @@ def _recurring(works_needed: int, findings: pa.Table) -> Columns:
     low, high, length, offset, speed = (
         segments[name].to_numpy() for name in ("low", "high", "query_seconds", "offset", "speed")
     )
-    contexts = segments["context"].to_pylist()
+    contexts = binary_values(segments["context"], np.uint16).reshape(
+        len(segments), -1 if len(segments) else 0
+    )
     named = []
     for stretch in np.flatnonzero(np.diff(first) >= works_needed):
         rows = slice(first[stretch], first[stretch + 1])
-        around = np.frombuffer(b"".join(contexts[rows]), np.uint16).reshape(
-            rows.stop - rows.start, -1
-        )
-        seconds = seconds_recurring(low[rows], high[rows], around, works_needed)
+        seconds = seconds_recurring(low[rows], high[rows], contexts[rows], works_needed)
         if length[rows.start] - seconds < min(seconds, LITTLE_MORE):
             spans = high[rows] - low[rows]
             named += list(

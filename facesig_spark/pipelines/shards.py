@@ -10,17 +10,18 @@ from itertools import chain
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from facesig_spark.catalogue import tables
 from facesig_spark.catalogue.folder import Catalogue
-from facesig_spark.pipelines.batches import Columns, map_batches, parallelism
+from facesig_spark.pipelines.batches import Columns, computed, map_batches, parallelism
 from facesig_spark.pipelines.kernels import Kernel
 from facesig_spark.pipelines.load import SIGNATURE
 from facesig_spark.settings import Settings
 
 LEAST_SLICE_QUARTETS = 2_000  # fewer aren't worth another copy of a shard
+FEW_POSTINGS = 200_000
 CHUNK_QUARTETS = 4_000_000  # of queries, searched at once
 
 
@@ -30,19 +31,20 @@ class Grid:
 
     shards: int
     slices: int
+    is_dense: bool  # nearly every query meets every shard, so looking keys up would save nothing
 
     def shard_of(self, video_id: str) -> Column:
         return F.pmod(F.xxhash64(video_id), F.lit(self.shards)).cast("int")
 
 
 def grid_for(
-    queries: DataFrame, query_quartets: int, catalogue: Catalogue, settings: Settings
+    spark: SparkSession, queries: int, quartets: int, catalogue: Catalogue, settings: Settings
 ) -> Grid:
     """Shards follow from the catalogue alone, so answers don't depend on the cluster."""
-    needed = max(1, -(-catalogue.status().quartets // settings.shard_quartets))
-    shards = 1 << (needed - 1).bit_length()
-    wanted = -(-parallelism(queries.sparkSession) // shards)
-    return Grid(shards, max(1, min(wanted, query_quartets // LEAST_SLICE_QUARTETS)))
+    held = catalogue.status()
+    shards = 1 << (max(1, -(-held.quartets // settings.shard_quartets)) - 1).bit_length()
+    slices = max(1, min(-(-parallelism(spark) // shards), quartets // LEAST_SLICE_QUARTETS))
+    return Grid(shards, slices, shards <= 2 and queries >= held.videos / 4)
 
 
 def trusting_everyone(queries: DataFrame) -> DataFrame:
@@ -51,28 +53,20 @@ def trusting_everyone(queries: DataFrame) -> DataFrame:
 
 def join(queries: DataFrame, videos: DataFrame, catalogue: Catalogue, grid: Grid) -> DataFrame:
     """Queries, which flag their `trusted` lanes, and videos, as the rows of each task."""
-    postings = tables.read(queries.sparkSession, catalogue, "quartets").select("person", "video_id")
-    trusted = queries.select("video_id", F.inline(F.arrays_zip("persons", "trusted")))
-    keys = trusted.where("trusted").select("video_id", F.col("persons").alias("person"))
-
-    shards_of_person = postings.groupBy("person").agg(
-        F.collect_set(grid.shard_of("video_id")).alias("shards")
+    if grid.is_dense:
+        queries = queries.withColumn("shard", _each_of(grid.shards))
+    else:
+        postings = tables.read(queries.sparkSession, catalogue, "quartets").select(
+            "person", "video_id"
+        )
+        lanes = queries.select("video_id", F.inline(F.arrays_zip("persons", "trusted")))
+        keys = lanes.where("trusted").select("video_id", F.col("persons").alias("person"))
+        postings = computed(postings.join(keys.select("person"), "person", how="left_semi"))
+        queries, videos = _routed(queries, keys, postings, grid), _wanted(videos, postings)
+    queries = queries.withColumn("slice", F.pmod(F.hash("video_id"), F.lit(grid.slices)))
+    videos = videos.withColumn("shard", grid.shard_of("video_id")).withColumn(
+        "slice", _each_of(grid.slices)
     )
-    routes = (
-        keys.join(shards_of_person, "person", how="inner")
-        .groupBy("video_id")
-        .agg(F.array_distinct(F.flatten(F.collect_list("shards"))).alias("shards"))
-    )
-    # A query of strangers goes to one shard all the same, and comes back with its reason.
-    shard = F.explode(F.coalesce("shards", F.array(grid.shard_of("video_id"))))
-    routed = queries.join(routes, "video_id", how="left").withColumn("shard", shard)
-    routed = routed.withColumn("slice", F.pmod(F.hash("video_id"), F.lit(grid.slices)))
-
-    wanted = postings.join(keys.select("person"), "person", how="left_semi").select("video_id")
-    held = videos.join(wanted, "video_id", how="left_semi").withColumn(
-        "shard", grid.shard_of("video_id")
-    )
-    held = held.withColumn("slice", F.explode(F.sequence(F.lit(0), F.lit(grid.slices - 1))))
 
     def side(rows: DataFrame, is_query: bool) -> DataFrame:
         task = F.col("shard") * grid.slices + F.col("slice")
@@ -81,15 +75,38 @@ def join(queries: DataFrame, videos: DataFrame, catalogue: Catalogue, grid: Grid
             *SIGNATURE, fresh.alias("fresh"), task.alias("task"), F.lit(is_query).alias("is_query")
         )
 
-    both = side(held, False).unionByName(side(routed, True))
+    both = side(videos, False).unionByName(side(queries, True))
+    longest_first = F.col("start_ms") - F.col("end_ms"), "video_id"
     return both.repartitionById(grid.shards * grid.slices, "task").sortWithinPartitions(
-        "is_query", *seniority()
+        "is_query", *longest_first
     )
 
 
-def seniority(suffix: str = "") -> list[Column]:
-    """The one order of videos: the longest first."""
-    return [F.col(f"start_ms{suffix}") - F.col(f"end_ms{suffix}"), F.col(f"video_id{suffix}")]
+def _routed(queries: DataFrame, keys: DataFrame, postings: DataFrame, grid: Grid) -> DataFrame:
+    # Shards, not videos: a lead actor would multiply each query by every episode.
+    of_person = postings.groupBy("person").agg(
+        F.collect_set(grid.shard_of("video_id")).alias("shards")
+    )
+    routes = (
+        keys.join(of_person, "person", how="inner")
+        .groupBy("video_id")
+        .agg(F.array_distinct(F.flatten(F.collect_list("shards"))).alias("shards"))
+    )
+    # A query of strangers goes to one shard all the same, and comes back with its reason.
+    shard = F.explode(F.coalesce("shards", F.array(grid.shard_of("video_id"))))
+    return queries.join(routes, "video_id", how="left").withColumn("shard", shard)
+
+
+def _wanted(videos: DataFrame, postings: DataFrame) -> DataFrame:
+    ids = postings.select("video_id")
+    # Told nothing, Spark shuffles every signature before it finds that the ids are few.
+    return videos.join(
+        F.broadcast(ids) if ids.count() <= FEW_POSTINGS else ids, "video_id", how="left_semi"
+    )
+
+
+def _each_of(count: int) -> Column:
+    return F.explode(F.sequence(F.lit(0), F.lit(count - 1)))
 
 
 def score(joined: DataFrame, kernel: Kernel, ddl: str, settings: Settings) -> DataFrame:

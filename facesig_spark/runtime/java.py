@@ -46,6 +46,11 @@ def _needs_java(problem: str) -> FacesigError:
     )
 
 
+def class_archive() -> Path:
+    """Spark's classes, parsed ahead: seconds off every run. Java ignores an archive that is stale."""
+    return Path(sys.prefix, "share", "facesig", "spark-classes.jsa")
+
+
 def delta_jars() -> list[Path]:
     """Fetched from Maven Central once. Delta's other dependencies are Spark's own, or unused."""
     delta, spark = version("delta-spark"), version("pyspark").rpartition(".")[0]

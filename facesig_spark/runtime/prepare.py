@@ -1,11 +1,11 @@
-"""What `make install` does ahead of the first run. Each step also happens when first needed."""
+"""What `make install` does ahead of the first run. All but the last also happen when needed."""
 
 import subprocess
 import sys
 
 from facesig_spark.errors import FacesigError
 from facesig_spark.matching.cached import kernel_folder
-from facesig_spark.runtime.java import check_java, delta_jars
+from facesig_spark.runtime.java import check_java, class_archive, delta_jars
 
 
 def compile_kernels() -> None:
@@ -17,10 +17,17 @@ def compile_kernels() -> None:
         done.touch()
 
 
+def archive_classes() -> None:
+    if not class_archive().exists():
+        print("Rehearsing a job, so that Spark starts faster (once)", file=sys.stderr)
+        subprocess.run([sys.executable, "-m", "facesig_spark.runtime.rehearsal"], check=True)
+
+
 if __name__ == "__main__":
     try:
         check_java()
         delta_jars()
         compile_kernels()
+        archive_classes()
     except FacesigError as error:
         sys.exit(str(error))

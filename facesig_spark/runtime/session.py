@@ -11,7 +11,7 @@ from pyspark.java_gateway import launch_gateway
 from pyspark.sql import SparkSession
 
 from facesig_spark.errors import FacesigError
-from facesig_spark.runtime.java import check_java, delta_jars, java
+from facesig_spark.runtime.java import check_java, class_archive, delta_jars, java
 from facesig_spark.settings import packaged
 
 _DELTA_CLASS = "io/delta/sql/DeltaSparkSessionExtension.class"
@@ -58,11 +58,20 @@ def _sized_from_machine() -> dict[str, str]:
     memory_mb = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") >> 20
     # On few cores, optimising compilers and collector threads cost more than they give back:
     # the heavy work is in Python.
-    options = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC" if cores <= 4 else "-XX:+UseParallelGC"
+    options = (
+        ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"] if cores <= 4 else ["-XX:+UseParallelGC"]
+    )
+    options += [
+        "-XX:InitialRAMPercentage=6",
+        "-XX:ReservedCodeCacheSize=256m",
+        "-Darrow.enable_unsafe_memory_access=true",
+    ]
+    if class_archive().exists():
+        options.append(f'"-XX:SharedArchiveFile={class_archive()}"')
     return {
         "spark.master": f"local[{cores}]",
         "spark.driver.memory": f"{max(1024, min(memory_mb // 3, 1500 * cores))}m",
-        "spark.driver.defaultJavaOptions": f"{options} -XX:ReservedCodeCacheSize=256m",
+        "spark.driver.defaultJavaOptions": " ".join(options),
         "spark.sql.shuffle.partitions": str(cores),
     }
 

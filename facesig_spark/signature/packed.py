@@ -37,23 +37,23 @@ def by_lane(signatures: Signatures, values: pa.Array) -> pa.Array:
     return pa.ListArray.from_arrays(pa.array(signatures.first_lane, pa.int32()), values)
 
 
-def unpack(rows: pa.Table) -> Signatures:
-    def values(name: str, dtype: type) -> np.ndarray:
-        parts = [np.empty(0, dtype)]
-        for chunk in filter(len, rows[name].chunks):
-            _, byte_offsets, data = chunk.buffers()
-            width = np.int64 if pa.types.is_large_binary(chunk.type) else np.int32
-            first, last = np.frombuffer(byte_offsets, width)[
-                [chunk.offset, chunk.offset + len(chunk)]
-            ]
-            parts.append(np.frombuffer(data[first:last], dtype))
-        return np.concatenate(parts)
+def binary_values(column: pa.ChunkedArray, dtype: type) -> np.ndarray:
+    """All the rows' bytes, one after another, as numbers."""
+    parts: list[np.ndarray] = [np.empty(0, dtype)]
+    for chunk in filter(len, column.chunks):
+        _, byte_offsets, data = chunk.buffers()
+        width = np.int64 if pa.types.is_large_binary(chunk.type) else np.int32
+        first, last = np.frombuffer(byte_offsets, width)[[chunk.offset, chunk.offset + len(chunk)]]
+        parts.append(np.frombuffer(data[first:last], dtype))
+    return np.concatenate(parts)
 
+
+def unpack(rows: pa.Table) -> Signatures:
     return Signatures(
         offsets(pc.list_value_length(rows["persons"]).to_numpy()),
         pc.list_flatten(rows["persons"]).to_numpy().astype(np.int64),
         offsets(pc.list_flatten(rows["counts"]).to_numpy()),
-        *(values(name, dtype) for name, dtype in _BINARY.items()),
+        *(binary_values(rows[name], dtype) for name, dtype in _BINARY.items()),
     )
 
 
@@ -102,6 +102,7 @@ def merged(rows: pa.Table) -> dict[str, pa.Array]:
     return {"video_id": video.dictionary, **pack(whole)} | {
         name: by_lane(whole, pc.list_flatten(rows[name]).take(source).combine_chunks())
         for name in ("names", "per_video")
+        if name in rows.column_names
     }
 
 

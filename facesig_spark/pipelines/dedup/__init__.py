@@ -7,13 +7,15 @@ from pyspark.sql import DataFrame, SparkSession
 
 from facesig_spark.catalogue import tables
 from facesig_spark.catalogue.folder import Catalogue
+from facesig_spark.pipelines.batches import computed
+from facesig_spark.pipelines.recurring import listed_once
 from facesig_spark.pipelines.dedup import evidence, groups, relations, shared, verdicts
 from facesig_spark.settings import Settings
 
 
 @dataclass(frozen=True)
 class Duplicates:
-    """Each is computed and cached, and has the schema of its name."""
+    """Each is computed, and has the schema of its name."""
 
     pairs: DataFrame
     segments: DataFrame
@@ -45,22 +47,21 @@ def dedup(
         )
     barred = judged.where("NOT duplicates").select("video_a", "video_b")
 
-    with shared.footage(found, videos, source, settings) as footage:
-        segments = verdicts.without(footage.segments, barred)
-        pairs = relations.pairs(segments, videos, footage.recurring_places).persist()
-        results = {
-            "pairs": pairs.orderBy("video_a", "video_b"),
-            "segments": relations.oriented(segments, pairs).orderBy(
-                "video_a", "video_b", "b_start"
-            ),
-            "groups": groups.groups(pairs, barred, videos).orderBy("group_id", "video_id"),
-            "recurring": footage.recurring.orderBy("video_id", "start"),
-            "covered": relations.covered(segments, pairs, videos, footage.recurring_places).orderBy(
-                "video_id"
-            ),
-        }
-        done = {
-            name: tables.computed(tables.conformed(rows, name)) for name, rows in results.items()
-        }
-        pairs.unpersist()
-    return Duplicates(**done, searched=searched)
+    footage = shared.footage(found, videos, source, settings)
+    segments = computed(verdicts.without(footage.segments, barred))
+    pairs = computed(relations.pairs(segments, videos, footage.recurring))
+    results = {
+        "pairs": pairs,
+        "segments": relations.oriented(segments, pairs),
+        "groups": groups.groups(pairs, barred, videos),
+        "recurring": listed_once(footage.recurring),
+        "covered": relations.covered(segments, pairs, videos, footage.recurring),
+    }
+    return Duplicates(
+        **{name: _finished(rows, name) for name, rows in results.items()}, searched=searched
+    )
+
+
+def _finished(rows: DataFrame, table: str) -> DataFrame:
+    rows = computed(tables.conformed(rows, table))
+    return rows.orderBy(rows.columns[:3])

@@ -7,6 +7,7 @@ from facesig_spark.catalogue import tables
 from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.matching.significance import ENOUGH_DISTINCT_EDGES, METHOD
 from facesig_spark.pipelines import shards
+from facesig_spark.pipelines.batches import computed
 from facesig_spark.pipelines.decisions import FINDINGS
 from facesig_spark.pipelines.kernels import kernel
 from facesig_spark.settings import Settings
@@ -21,7 +22,7 @@ def update(spark: SparkSession, catalogue: Catalogue, settings: Settings) -> int
     method = f"{METHOD}{' any speed' if settings.any_speed else ''}"
     videos = tables.read(spark, catalogue, "videos")
     old = tables.read(spark, catalogue, "evidence").where(F.col("method") == method)
-    settled = _settled(old, videos)
+    settled = computed(_settled(old, videos))
     videos = videos.join(settled.withColumn("fresh", F.lit(False)), "video_id", how="left").fillna(
         True, "fresh"
     )
@@ -31,7 +32,8 @@ def update(spark: SparkSession, catalogue: Catalogue, settings: Settings) -> int
     if not (count := fresh.count()):
         return 0
 
-    grid = shards.grid_for(videos, catalogue.status().quartets, catalogue, settings)
+    held = catalogue.status()
+    grid = shards.grid_for(spark, held.videos, held.quartets, catalogue, settings)
     joined = shards.join(shards.trusting_everyone(videos), videos, catalogue, grid)
     found = shards.score(joined, kernel("among_seniors", settings, HOLDERS), FINDINGS, settings)
     new = found.where(F.col("informative_edges") >= ENOUGH_DISTINCT_EDGES).selectExpr(

@@ -1,8 +1,6 @@
 """From raw evidence to shared footage: what beats chance, less what recurs everywhere."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,14 +8,13 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from facesig_spark.catalogue import tables
 from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.catalogue.schemas import ddl
 from facesig_spark.matching.significance import ALIKE_RATIO, self_join_log_size
-from facesig_spark.pipelines.batches import Columns, as_columns, map_groups, numbered
+from facesig_spark.pipelines.batches import Columns, as_columns, computed, map_groups, numbered
 from facesig_spark.pipelines.dedup.evidence import HOLDERS
 from facesig_spark.pipelines.dedup.relations import WHOLE, lengths
-from facesig_spark.pipelines.recurring import listed_once, recurring_stretches
+from facesig_spark.pipelines.recurring import recurring_stretches
 from facesig_spark.pipelines.stretches import LITTLE_MORE, name_stretches
 from facesig_spark.settings import Settings
 
@@ -25,14 +22,12 @@ from facesig_spark.settings import Settings
 @dataclass(frozen=True)
 class Footage:
     segments: DataFrame
-    recurring_places: DataFrame  # video_id, start, end: wherever recurring footage was seen
-    recurring: DataFrame
+    recurring: DataFrame  # stretch, video_id, start, end: wherever recurring footage was seen
 
 
-@contextmanager
 def footage(
     evidence: DataFrame, videos: DataFrame, catalogue: Catalogue, settings: Settings
-) -> Iterator[Footage]:
+) -> Footage:
     log_size = self_join_log_size(catalogue.status().hours * 3600)
     significant = (
         evidence.where(F.col("nats") >= log_size - math.log(settings.max_evalue))
@@ -41,31 +36,28 @@ def footage(
         .join(lengths(videos, "b"), "video_b", how="inner")
     )
     schema = f"{ddl('segments')}, length_b DOUBLE, stretch STRING"
-    segments = map_groups(significant, "video_b", _of_first_holders, schema).persist()
+    segments = computed(map_groups(significant, "video_b", _of_first_holders, schema))
     places = segments.where("stretch IS NOT NULL").selectExpr(
         "stretch", "video_b AS video_id", "b_start AS start", "b_end AS end"
     )
     works = videos.join(_mere_copies(segments), "video_id", how="left_anti")
-    holders = places.limit(0)
-    if count := places.count():
-        holders = tables.computed(
-            recurring_stretches(
-                places, count, videos, works, catalogue, settings, every_holder=False
-            )
+    if not (count := places.count()):
+        return Footage(segments, places)
+    holders = computed(
+        recurring_stretches(places, count, videos, works, catalogue, settings, every_holder=False)
+    )
+    recurs = segments.join(holders.select("stretch"), "stretch", how="left_semi")
+    sides = (
+        F.struct(
+            F.col(f"video_{side}").alias("video_id"),
+            F.col(f"{side}_start").alias("start"),
+            F.col(f"{side}_end").alias("end"),
         )
-    try:
-        recurs = segments.join(holders.select("stretch"), "stretch", how="left_semi")
-        seen = holders.unionByName(
-            recurs.selectExpr("stretch", "video_a AS video_id", "a_start AS start", "a_end AS end")
-        )
-        seen = seen.unionByName(places.join(holders.select("stretch"), "stretch", how="left_semi"))
-        own = segments.join(holders.select("stretch"), "stretch", how="left_anti")
-        yield Footage(
-            _outside(_outside(own, seen, "a"), seen, "b"), seen.drop("stretch"), listed_once(seen)
-        )
-    finally:
-        segments.unpersist()
-        holders.unpersist()
+        for side in "ab"
+    )
+    seen = computed(holders.unionByName(recurs.select("stretch", F.inline(F.array(*sides)))))
+    own = segments.join(holders.select("stretch"), "stretch", how="left_anti")
+    return Footage(_outside(_outside(own, seen, "a"), seen, "b"), seen)
 
 
 def _outside(segments: DataFrame, recurring: DataFrame, side: str) -> DataFrame:

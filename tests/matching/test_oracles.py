@@ -1,0 +1,96 @@
+"""The fast inner loops against slow, plain versions."""
+
+from functools import cache
+
+import numba
+import numpy as np
+import pytest
+
+from facesig_spark.matching import pairing
+from facesig_spark.matching.channels import SCALES, log_density, shape_of
+from facesig_spark.matching.faults import STRAY_NATS, TYPICAL_COSTS
+from facesig_spark.matching.vectors import WIDTH, sum_shifted
+
+
+@numba.njit
+def both_sums(planes, at, plane_of, person, shift, weight, out):
+    weighted = sum_shifted(planes, at, plane_of, person, shift, weight, 2, len(person), out, 0)
+    return weighted, sum_shifted(
+        planes, at, plane_of, person, shift, None, 2, len(person), out, WIDTH
+    )
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_vector_sum_is_the_plain_sum_with_wrapping(seed):
+    rng = np.random.default_rng(seed)
+    planes = rng.integers(-(2**15), 2**15, 1000).astype(np.int16)
+    plane_of, person = (
+        np.array([100, 400, 700], np.int32),
+        rng.integers(3, size=40).astype(np.int32),
+    )
+    shift, weight = rng.integers(-90, 90, (2, 40)).astype(np.int16)
+    out = np.zeros(2 * WIDTH, np.int16)
+    greatest = both_sums(planes, 7, plane_of, person, shift, weight, out)
+
+    rows = planes[(plane_of[person] + shift + 7)[2:, None] + np.arange(WIDTH)].astype(int)
+    expected = np.array([(rows * weight[2:, None]).sum(axis=0), rows.sum(axis=0)]).astype(np.int16)
+    assert out.tolist() == expected.ravel().tolist()
+    assert list(greatest) == expected.max(axis=1).tolist()
+
+
+@pytest.mark.parametrize("channel", range(len(SCALES)))
+@pytest.mark.parametrize("kind", [0, 1])
+def test_each_channel_is_a_density(channel, kind):
+    residuals, step = np.linspace(-40 * SCALES[channel], 40 * SCALES[channel], 8001, retstep=True)
+    shape = shape_of(channel, kind)
+    mass = step * sum(np.exp(log_density(shape, np.float32(residual))) for residual in residuals)
+    assert 0.85 < mass < 1.001
+
+
+def best_pairing(time, skip, mine, theirs, channel, surprise):
+    """Every order-keeping pairing, tried by recursion."""
+    near = (1 + 3 * SCALES[channel]) / 2
+
+    def earns(kind, i, j):
+        residual = np.float32(time[0, 2 * i + kind] - time[1, 2 * j + kind])
+        return max(STRAY_NATS, log_density(shape_of(channel, kind), residual) + surprise)
+
+    @cache
+    def between(i, j):
+        ways = [0.0] if (i, j) == (mine, theirs) else []
+        ways += [skip[0, 2 * i] + between(i + 1, j)] if i < mine else []
+        ways += [skip[1, 2 * j] + between(i, j + 1)] if j < theirs else []
+        ways += [earns(0, i, j) + inside(i, j)] if i < mine and j < theirs else []
+        return max(ways)
+
+    @cache
+    def inside(i, j):
+        if max(time[1, 2 * j] - time[0, 2 * i + 1], time[0, 2 * i] - time[1, 2 * j + 1]) >= near:
+            return -np.inf
+        ways = [earns(1, i, j) + between(i + 1, j + 1)]
+        ways += [skip[0, 2 * i + 1] + inside(i + 1, j)] if i + 1 < mine else []
+        ways += [skip[1, 2 * j + 1] + inside(i, j + 1)] if j + 1 < theirs else []
+        return max(ways)
+
+    return between(0, 0)
+
+
+@pytest.mark.parametrize("seed", range(150))
+def test_the_banded_pairing_finds_the_best_of_all_pairings(seed):
+    rng = np.random.default_rng(seed)
+    channel, (mine, theirs) = int(rng.integers(len(SCALES))), map(int, rng.integers(0, 12, 2))
+    tables = pairing.tables_for(mine + theirs)
+    for side, pulses in enumerate((mine, theirs)):
+        tables.time[side, : 2 * pulses] = (
+            10 + rng.exponential(40 / (pulses + 1), 2 * pulses).cumsum()
+        )
+        pairing.price_leftovers(tables, side, pulses, -np.inf, np.inf, channel, TYPICAL_COSTS)
+    chance = np.array([[3.0], [99.0], [1.0]], np.float32).repeat(2 * mine, axis=1)
+
+    best, every = pairing.pair_up(
+        tables, mine, theirs, chance, 0, pairing.Frame(0.0, 1e9, 1e9), channel
+    )
+    assert best == pytest.approx(
+        best_pairing(tables.time, tables.skip, mine, theirs, channel, 3.0), abs=1e-3
+    )
+    assert best <= every <= best + 0.7 * 2 * min(mine, theirs) + 1e-6

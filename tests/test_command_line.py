@@ -1,0 +1,90 @@
+"""The installed command and the jobs, as separate processes."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from footage import episode, noisy, part, saved
+
+from facesig_spark import InputError, Settings
+
+BIN, JOBS = Path(sys.executable).parent, Path(__file__).parents[1] / "jobs"
+
+
+def run(program, *arguments, **environment):
+    environment = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"} | environment
+    return subprocess.run(
+        [BIN / program, *arguments], capture_output=True, text=True, env=environment
+    )
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("jobs")
+    videos = saved(folder / "videos.parquet", a=episode(1), b=episode(2))
+    saved(folder / "queries.parquet", q=noisy(part(episode(2), 300, 500)))
+    done = run("spark-submit", JOBS / "ingest.py", folder / "catalogue", videos)
+    assert done.returncode == 0, done.stderr
+    return folder
+
+
+def test_the_match_job_runs_under_spark_submit(folder):
+    done = run(
+        "spark-submit",
+        "--master",
+        "local[1]",
+        JOBS / "match.py",
+        folder / "catalogue",
+        folder / "queries.parquet",
+        "--out",
+        folder / "job.csv",
+    )
+    assert done.returncode == 0, done.stderr
+    assert pd.read_csv(folder / "job.csv").query("accepted").video_id.tolist() == ["b"]
+
+
+def test_the_command_speaks_in_sentences_with_no_log_noise(folder):
+    done = run(
+        "facesig",
+        "match",
+        folder / "catalogue",
+        folder / "queries.parquet",
+        "--out",
+        folder / "m.csv",
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "is a copy of b 0:05:0" in done.stdout
+
+
+def test_status_help_and_usage_errors_need_no_java(folder):
+    def without_java(*arguments):
+        return run("facesig", *arguments, JAVA_HOME=str(folder))
+
+    assert without_java("status", folder / "catalogue").stdout.startswith("2 videos, 0.7 hours")
+    assert "Example" in without_java("match", "--help").stdout
+    assert (
+        without_java("match", folder / "catalogue", "absent.csv", "--out", "m.csv").returncode == 2
+    )
+    done = without_java("export", folder / "catalogue", "--out", folder / "all.csv")
+    assert (
+        done.returncode == 1 and "Install it with" in done.stderr and "Traceback" not in done.stderr
+    )
+
+
+def test_the_kernels_import_no_spark():
+    code = "import sys, facesig_spark.matching.search, facesig_spark.signature.packed; print('pyspark' in sys.modules)"
+    assert run("python", "-c", code).stdout == "False\n"
+
+
+def test_flags_override_the_settings_file_which_is_checked(tmp_path):
+    file = tmp_path / "settings.toml"
+    file.write_text("top = 3\nmax_evalue = 1e-6\n")
+    settings = Settings.load(file, top=5, any_speed=None)
+    assert (settings.top, settings.max_evalue, settings.any_speed) == (5, 1e-6, False)
+    for text in ("tpo = 3", "top = 'many'", "threshold = 40", "top = "):
+        file.write_text(text)
+        with pytest.raises(InputError, match=r"settings\.toml"):
+            Settings.load(file)
