@@ -75,7 +75,8 @@ def test_status_help_and_usage_errors_need_no_java(folder):
 
 
 def test_the_kernels_import_no_spark():
-    code = "import sys, facesig_spark.matching.search, facesig_spark.signature.packed; print('pyspark' in sys.modules)"
+    modules = "sys, facesig_spark.matching.search, facesig_spark.signature.packed"
+    code = f"import {modules}; print('pyspark' in sys.modules)"
     assert run("python", "-c", code).stdout == "False\n"
 
 

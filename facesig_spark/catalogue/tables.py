@@ -1,5 +1,6 @@
 """The catalogue's tables as DataFrames."""
 
+import re
 import uuid
 
 from pyspark.sql import DataFrame, SparkSession
@@ -13,10 +14,11 @@ _STATISTICS = {"evidence": "nats", "verdicts": "video_a"}
 
 
 def read(spark: SparkSession, catalogue: Catalogue, table: str) -> DataFrame:
-    files = [file.for_spark for file in catalogue.files(table)]
+    # Spark takes each path as a pattern.
+    files = [re.sub(r"[\\*?[\]{}]", r"\\\g<0>", file.for_spark) for file in catalogue.files(table)]
     if not files:
         return empty(spark, table)
-    reader = spark.read.schema(ddl(table)).option("__globPaths__", "false")
+    reader = spark.read.schema(ddl(table))
     return reader.option("basePath", (catalogue.location / table).for_spark).parquet(*files)
 
 

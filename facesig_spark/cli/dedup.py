@@ -1,3 +1,5 @@
+from collections import Counter
+
 import click
 
 from facesig_spark.cli.options import Cluster, cluster_options, setting_options
@@ -44,14 +46,14 @@ def dedup(
     for name in RESULTS:
         output.write(getattr(found, name), folder / f"{name}.parquet")
 
-    pairs = dict(found.pairs.groupBy("relation").count().collect())
-    members = dict(found.groups.groupBy("keep").count().collect())
+    pairs = Counter({row[0]: row[1] for row in found.pairs.groupBy("relation").count().collect()})
+    kept = Counter({row[0]: row[1] for row in found.groups.groupBy("keep").count().collect()})
+    relations = (f"{pairs[name]:,} {name}" for name in ("duplicate", "contains", "overlaps"))
     click.echo(
         f"Searched {count(found.searched, 'new video')}.\n"
-        f"Pairs: {pairs.get('duplicate', 0):,} duplicate, {pairs.get('contains', 0):,} contains, "
-        f"{pairs.get('overlaps', 0):,} overlaps.\n"
-        f"{count(members.get(True, 0), 'group')}, with {count(members.get(False, 0), 'video')} besides those to keep.\n"
-        f"{count(found.covered.count(), 'compilation')} wholly covered by other videos.\n"
-        f"{count(found.recurring.count(), 'recurring title or advert', 'recurring titles or adverts')}.\n"
+        f"Pairs: {', '.join(relations)}.\n"
+        f"Groups: {kept[True]:,}, with {count(kept[False], 'video')} besides those to keep.\n"
+        f"Compilations wholly covered by other videos: {found.covered.count():,}.\n"
+        f"Recurring titles and adverts: {found.recurring.count():,}.\n"
         f"The tables are in {out}"
     )

@@ -69,5 +69,6 @@ def match(
         matches.where("rank = 1").agg(F.count("*"), F.count_if("accepted")).collect()[0]
     )
     click.echo(
-        f"{count(copies, 'copy', 'copies')} among {count(queries, 'query', 'queries')}. All rows are in {out}"
+        f"{count(copies, 'copy', 'copies')} among {count(queries, 'query', 'queries')}. "
+        f"All rows are in {out}"
     )

@@ -23,7 +23,8 @@ def status(catalogue: str, as_json: bool) -> None:
         f" ({held.videos_without_faces:,} with no faces)" if held.videos_without_faces else ""
     )
     sentence = (
-        f"{count(held.videos, 'video')}{faceless}, {held.hours:,.1f} hours, {count(held.quartets, 'quartet')}, "
-        f"{count(held.persons, 'person')}. Format version {held.format_version}."
+        f"{count(held.videos, 'video')}{faceless}, {held.hours:,.1f} hours, "
+        f"{count(held.quartets, 'quartet')}, {count(held.persons, 'person')}. "
+        f"Format version {held.format_version}."
     )
     click.echo(json.dumps(asdict(held)) if as_json else sentence)

@@ -171,7 +171,7 @@ def _pair_everyone(
 
 
 @inner
-def _add_at(profile: Floats, line: Line, video_time: float, nats: float) -> None:
+def _add_at(profile: Floats, line: Line, video_time: float, nats: float | np.float32) -> None:
     second = int((video_time - line.offset) / line.speed - line.low)
     profile[min(max(second, 0), len(profile) - 1)] += nats
 

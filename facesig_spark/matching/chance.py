@@ -148,9 +148,9 @@ def _repeated_share(stream: Ints, wait: Floats, gap: Floats, edge: int) -> float
 
 
 @inner
-def _beyond_chance(alike: float, others: float) -> float:
+def _beyond_chance(alike: np.float32, others: np.float32) -> float:
     # Irregular waits fall within a tenth of each other about 7% of the time.
-    return alike / others if alike >= 2 and alike >= 1.5 + 0.2 * others else 0.0
+    return float(alike / others) if alike >= 2 and alike >= 1.5 + 0.2 * others else 0.0
 
 
 @inner
@@ -172,7 +172,7 @@ def _grid(gaps: Floats) -> float:
 
 
 @inner
-def _is_grid(gaps: Floats, step: float) -> bool:
+def _is_grid(gaps: Floats, step: float) -> np.bool_:
     on_grid = cuts = np.int32(0)
     for index in range(len(gaps)):
         steps = gaps[index] * np.float32(1 / step)

@@ -38,7 +38,7 @@ def timing(pairs: Floats, size: int, channel: int, shift: float) -> float:
                 pairs[kind, CEILING, pair],
                 pairs[kind, WEIGHT, pair],
             )
-    return total
+    return float(total)
 
 
 @inner

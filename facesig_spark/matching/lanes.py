@@ -43,7 +43,8 @@ def extents(signatures: Signatures) -> Floats:
 def as_pulses(signatures: Signatures, closed_ms: int) -> Signatures:
     """Drop what adds nothing to a person's on/off signal: empty quartets and those inside others.
 
-    Gaps shorter than `closed_ms` are closed. Ends then rise along a lane, as starts do. Confidence is not carried over.
+    Gaps shorter than `closed_ms` are closed. Ends then rise along a lane, as starts do.
+    Confidence is not carried over.
     """
     start, end = np.empty_like(signatures.start_ms), np.empty_like(signatures.end_ms)
     first_quartet = np.zeros_like(signatures.first_quartet)

@@ -9,7 +9,7 @@ from facesig_spark.signature.arrays import Floats, Signatures
 
 @kernel
 def as_signal(signatures: Signatures, hard: bool) -> Signatures:
-    """Disjoint quartets with the same signal: where a person's overlap, the higher confidence holds.
+    """The same signal in disjoint quartets: where two overlap, the higher confidence holds.
 
     A `hard` signal is 1 wherever the person appears.
     """

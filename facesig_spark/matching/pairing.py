@@ -68,7 +68,9 @@ def tables_for(pulses: int) -> Tables:
 
 
 @inner
-def earned(density: float, surprise: float, ceiling: float, weight: float) -> float:
+def earned(
+    density: np.float32, surprise: np.float32, ceiling: np.float32, weight: np.float32
+) -> np.float32:
     """A pair's log likelihood ratio. An edge too far from its partner is a stray."""
     nats = max(np.float32(STRAY_NATS), min(ceiling, density + surprise))
     return min(nats, weight * nats)
@@ -124,7 +126,9 @@ def pair_up(
         if is_cut_off(frame, kind, x, y, slack):
             return 0.0
         density = log_density(shapes[kind], np.float32(x - y))
-        return earned(density, chance[SURPRISE, edge], chance[CEILING, edge], chance[WEIGHT, edge])
+        return float(
+            earned(density, chance[SURPRISE, edge], chance[CEILING, edge], chance[WEIGHT, edge])
+        )
 
     def settle(
         state: int,

@@ -30,7 +30,7 @@ class PersonIndex(NamedTuple):
 
 
 def search(queries: Signatures, videos: Signatures, rules: Rules) -> np.ndarray:
-    """Each query's best `top` videos. Both sides come from `as_signal`; `nats` holds the overlap."""
+    """Each query's best videos. Both sides come from `as_signal`; `nats` holds the overlap."""
     lane = np.argsort(videos.person, kind="stable")
     video = np.repeat(np.arange(videos.size), np.diff(videos.first_lane))
     before = np.concatenate([[0], np.cumsum(np.diff(videos.first_quartet)[lane])])
@@ -146,7 +146,7 @@ def _list_corners(
         )
         for row in range(queries.first_quartet[own], queries.first_quartet[own + 1]):
             start, end = np.int64(queries.start_ms[row]), np.int64(queries.end_ms[row])
-            first = other = first_at_least(videos.end_ms, first, last, start + low + 1)
+            first = other = first_at_least(videos.end_ms, first, last, float(start + low + 1))
             while other < last and videos.start_ms[other] < end + high:
                 if size + 4 <= corners.shape[1]:
                     height = min(queries.confidence[row], videos.confidence[other])
@@ -165,7 +165,7 @@ def _list_corners(
 
 @kernel
 def _greatest_overlap(corners: Floats, size: int, low: int, high: int) -> tuple[float, float]:
-    """Appendix A: a maximum lies where two starts or two ends coincide, so where the slope falls."""
+    """Appendix A: a maximum lies where two starts or two ends coincide and the slope falls."""
     best = best_at = shared = gradient = previous = 0.0
     for corner in sorted_order(corners[0, :size]):
         at, change = corners[0, corner], corners[1, corner]

@@ -11,7 +11,8 @@ from facesig_spark.signature.arrays import Floats, Ints, Signatures
 from facesig_spark.signature.trusted import WINDOW_PULSES
 
 PART_PULSES = 24  # a long query may be copied in part only, so its windows are shorter
-TIP_PULSES = 12  # a long query's ends get probes of their own: titles and edits sit there
+BRIEF_PULSES = 8
+MINOR_SHARE = 0.04
 LONGEST_WINDOW = 640.0
 CLOSED_GAP_MS = 500  # a probe bridges briefer gaps: a splitting tracker's would drown its edges
 CELL = WIDTH  # seconds: a cell of displacements is one vector of one-second bins
@@ -46,7 +47,7 @@ class Probes(NamedTuple):
 
 @kernel
 def cut_windows(queries: Signatures) -> Windows:
-    most = len(queries.start_ms) + 3 * len(queries.first_lane)
+    most = 3 * len(queries.start_ms) + len(queries.first_lane)
     owner, low, high = np.empty(most, np.int64), np.empty(most), np.empty(most)
     count = 0
     for query in range(len(queries.first_lane) - 1):
@@ -59,9 +60,15 @@ def cut_windows(queries: Signatures) -> Windows:
             owner[count], low[count], high[count] = query, start.min(), end.max()
             count += 1
             continue
-        order = sorted_order(start)
+        order, is_minor = sorted_order(start), np.empty(len(start), np.bool_)
+        for lane in range(queries.first_lane[query], queries.first_lane[query + 1]):
+            begin, stop = (
+                queries.first_quartet[lane] - first,
+                queries.first_quartet[lane + 1] - first,
+            )
+            is_minor[begin:stop] = stop - begin <= max(BRIEF_PULSES, MINOR_SHARE * len(start))
         start, end = start[order], end[order]
-        for begin, stop in _pulse_ranges(start):
+        for begin, stop in _pulse_ranges(start, is_minor[order]):
             owner[count], low[count] = query, start[begin]
             high[count] = min(end[begin:stop].max(), start[begin] + LONGEST_WINDOW)
             count += 1
@@ -69,22 +76,35 @@ def cut_windows(queries: Signatures) -> Windows:
 
 
 @kernel
-def _pulse_ranges(start: Floats) -> list[tuple[int, int]]:
+def _pulse_ranges(start: Floats, is_minor: np.ndarray) -> list[tuple[int, int]]:
     total = len(start)
     is_long = total > 2 * WINDOW_PULSES
-    size = PART_PULSES if is_long else WINDOW_PULSES
-    hops = max(1, -((size - total) // (size * 5 // 8)))
-    hop = max(1, -((size - total) // hops))
+    ranges = _tiled(start, 0, total, PART_PULSES if is_long else WINDOW_PULSES)
+    if is_long:
+        # Titles sit at the ends, and adverts are runs of people who are hardly seen elsewhere.
+        ranges += _tiled(start, 0, BRIEF_PULSES, BRIEF_PULSES)
+        ranges += _tiled(start, total - BRIEF_PULSES, total, BRIEF_PULSES)
+        begin = 0
+        for stop in range(total + 1):
+            if stop == total or not is_minor[stop]:
+                if stop - begin > BRIEF_PULSES // 2:
+                    ranges += _tiled(start, begin, stop, BRIEF_PULSES)
+                begin = stop + 1
+    return ranges
+
+
+@kernel
+def _tiled(start: Floats, first: int, last: int, size: int) -> list[tuple[int, int]]:
+    """Overlapping ranges of `size` pulses, or fewer where those would last too long."""
+    hops = max(1, -((size + first - last) // (size * 5 // 8)))
+    hop = max(1, -((size + first - last) // hops))
     ranges = []
-    begin = stop = 0
-    while stop < total:
-        fits = first_at_least(start, begin, total, start[begin] + LONGEST_WINDOW)
+    begin = stop = first
+    while stop < last:
+        fits = first_at_least(start, begin, last, start[begin] + LONGEST_WINDOW)
         stop = min(begin + size, fits)
         ranges.append((begin, stop))
         begin += hop if stop == begin + size else max(1, (stop - begin) * 5 // 8)
-    if is_long:
-        ranges.append((0, TIP_PULSES))
-        ranges.append((total - TIP_PULSES, total))
     return ranges
 
 

@@ -13,7 +13,7 @@ from facesig_spark.matching.speeds import speed_groups
 from facesig_spark.matching.verify import Quota, drop_repeats, verify
 from facesig_spark.signature.arrays import Floats, Ints, Signatures
 
-STRONG_SCORE = 20.0
+STRONG_SCORE = 17.0
 SEEDS_PER_PROBE = 8
 SEED_MARGIN = 5.0  # a seed that scores this much below its probe's best is not followed
 # Nor is one below both of these. About one true match in a thousand is, from a poor recogniser.

@@ -50,19 +50,19 @@ def verify(
     quota: Quota,
     distinct: Floats,
 ) -> np.ndarray:
-    """`seeds` are ordered by query, video and falling score. Fills in the queries' `distinct` edges."""
+    """`seeds` come by query, video and falling score. Fills in the queries' `distinct` edges."""
     segments, count = np.empty(len(seeds), SEGMENT), 0
     index = 0
     while index < len(seeds):
         query = probes.query[seeds[index].probe]
         edges = describe(queries, query)
         distinct[query] = distinct_edges(edges)
-        video, first = -1, count
+        video, first = np.int64(-1), count
         while index < len(seeds) and probes.query[seeds[index].probe] == query:
             seed, index = seeds[index], index + 1
             if seed.video != video:
                 video, first = np.int64(seed.video), count
-            reference = Reference(videos, video, extent[video, 0], extent[video, 1])
+            reference = Reference(videos, int(video), extent[video, 0], extent[video, 1])
             is_alike = int(
                 reference.high - reference.low < quota.alike_ratio * (edges.high - edges.low)
             )

@@ -60,7 +60,7 @@ def map_groups(
     ddl: str,
     partitions: int | None = None,
 ) -> DataFrame:
-    """Give `task` tables of whole groups, ordered by `key`, whatever the size of Arrow's batches."""
+    """Give `task` tables of whole groups, ordered by `key`, however Arrow cuts its batches."""
     grouped = rows.repartition(
         partitions or parallelism(rows.sparkSession), key
     ).sortWithinPartitions(key)

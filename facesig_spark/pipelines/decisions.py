@@ -61,11 +61,10 @@ def judge(findings: pa.Table) -> Judged:
     is_plain = (
         np.minimum.reduceat(about["distinct_edges"].to_numpy(), first) < ENOUGH_DISTINCT_EDGES
     )
-    log_evalue = log_evalues(
-        *(segments[name].to_numpy() for name in ("nats", "informative_edges", "tier")),
-        searched,
-        query[~is_about],
+    nats, edges, tier = (
+        segments[name].to_numpy() for name in ("nats", "informative_edges", "tier")
     )
+    log_evalue = log_evalues(nats, edges, tier, searched, query[~is_about])
     return Judged(about.take(first), segments, query[~is_about], log_evalue, is_plain)
 
 
@@ -125,7 +124,7 @@ def _reason(*causes: tuple[np.ndarray, str]) -> np.ndarray:
 def _worth_listing(
     query: np.ndarray, video: np.ndarray, accepted: np.ndarray, top: int
 ) -> np.ndarray:
-    """Of rows in order: every copy, or else the nearest miss. With `top`, the best so many videos."""
+    """Of rows in order: every copy, or else the nearest miss; or the best `top` videos."""
     _, first, pair = np.unique(
         query * (int(video.max(initial=0)) + 1) + video.astype(np.int64),
         return_index=True,

@@ -28,7 +28,8 @@ from facesig_spark.signature.quartets import MAX_QUARTETS_PER_VIDEO
 from facesig_spark.signature.trusted import trusted_lanes
 from facesig_spark.sources import ReadOptions, Split
 
-Inputs = DataFrame | str | PathLike[str] | Sequence[str | PathLike[str] | Split]
+Files = str | PathLike[str] | Sequence[str | PathLike[str] | Split]
+Inputs = DataFrame | Files
 
 SIGNATURE = ["video_id", "quartets", "start_ms", "end_ms", *PACKED]
 SIGNATURE_DDL = ", ".join(f"{name} {columns('videos')[name]}" for name in SIGNATURE)
@@ -54,7 +55,7 @@ def load(
         sources.check(inputs.limit(0).toArrow(), "the DataFrame", options)
         parts, tasks = map_batches(inputs, partial(_check, options), schema), None
     else:
-        splits = plan(inputs, options)
+        splits = _plan(inputs, options)
         tasks = max(parallelism(spark), -(-sum(split.size for split in splits) // BYTES_PER_TASK))
         parts = map_batches(_spread(spark, splits, tasks), partial(_read, options), schema)
     signatures = computed(
@@ -68,7 +69,7 @@ def load(
     return Loaded(signatures, videos, quartets or 0)
 
 
-def plan(inputs: Inputs, options: ReadOptions) -> list[Split]:
+def _plan(inputs: Files, options: ReadOptions) -> list[Split]:
     given = [inputs] if isinstance(inputs, str | PathLike) else list(inputs)
     if given and all(isinstance(item, Split) for item in given):
         return [item for item in given if isinstance(item, Split)]
@@ -112,11 +113,8 @@ def _merge(parts: pa.Table) -> Columns:
     sizes = np.bincount(video, parts["quartets"].to_numpy())[video]
     if sizes.max() > MAX_QUARTETS_PER_VIDEO:
         name = parts["video_id"][sizes.argmax()].as_py()
-        return {
-            "error": [
-                f"video {name!r} has {sizes.max():,.0f} quartets; the limit is {MAX_QUARTETS_PER_VIDEO:,}"
-            ]
-        }
+        problem = f"video {name!r} has more than {MAX_QUARTETS_PER_VIDEO:,} quartets, the limit"
+        return {"error": [problem]}
     parts = parts.drop_columns("error")
     is_split = np.bincount(video)[video] > 1
     if is_split.any():

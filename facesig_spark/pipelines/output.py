@@ -47,7 +47,7 @@ def table_destination(
             raise InputError(f"--out {target.shown} is a folder")
     elif target.kind == FileType.File:
         raise InputError(
-            f"--out {target.shown} is a file, but only a name that ends in .csv or .parquet is written as one"
+            f"--out {target.shown} is a file. To write one, end its name in .csv or .parquet"
         )
     elif target.kind == FileType.Directory:
         names = {
@@ -82,9 +82,10 @@ def write(rows: DataFrame, out: str | Path | Location) -> None:
 
 
 def _refuse_another_table(rows: DataFrame, target: Location) -> None:
-    if (target / "_delta_log").kind != FileType.NotFound:
-        if rows.sparkSession.read.format("delta").load(target.for_spark).columns != rows.columns:
-            raise InputError(f"--out {target.shown} is a Delta table of something else")
+    if (target / "_delta_log").kind == FileType.NotFound:
+        return
+    if rows.sparkSession.read.format("delta").load(target.for_spark).columns != rows.columns:
+        raise InputError(f"--out {target.shown} is a Delta table of something else")
 
 
 def _write_file(rows: DataFrame, kind: str, stream: pa.NativeFile) -> None:

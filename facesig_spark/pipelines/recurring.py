@@ -63,7 +63,7 @@ def recurring_stretches(
 
 
 def listed_once(places: DataFrame) -> DataFrame:
-    """Places are linked across stretches, so one task streams them, keeping a few numbers of each."""
+    """Places are linked across stretches, so one task streams them all."""
     ordered = places.repartition(1).sortWithinPartitions("video_id", "start", "end", "stretch")
     return map_batches(ordered, distinct_footage, ddl("recurring"))
 

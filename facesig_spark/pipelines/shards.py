@@ -27,7 +27,7 @@ CHUNK_QUARTETS = 4_000_000  # of queries, searched at once
 
 @dataclass(frozen=True)
 class Grid:
-    """Task `shard * slices + slice` searches one slice of the queries in one shard of the videos."""
+    """Task `shard * slices + slice` searches a slice of the queries in a shard of the videos."""
 
     shards: int
     slices: int

@@ -22,11 +22,13 @@ def name_stretches(
     holder_seconds: np.ndarray,
     asked: np.ndarray,
 ) -> pa.Array:
-    """Name the `asked` segments that are short enough to recur; those that coincide share a name."""
+    """Name the `asked` segments that are short enough to recur, alike where they coincide."""
     names: list[str | None] = [None] * len(low)
-    known = defaultdict(list)
+    known: dict[int, list[int]] = defaultdict(list)
     number, seconds = numbered(owner), high - low
-    for row in np.flatnonzero(asked & (seconds <= LONGEST) & (seconds < holder_seconds / 2)):
+    for row in np.flatnonzero(
+        asked & (seconds <= LONGEST) & (seconds < holder_seconds / 2)
+    ).tolist():
         span = low[row], high[row]
         same = (
             first

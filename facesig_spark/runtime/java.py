@@ -47,7 +47,7 @@ def _needs_java(problem: str) -> FacesigError:
 
 
 def class_archive() -> Path:
-    """Spark's classes, parsed ahead: seconds off every run. Java ignores an archive that is stale."""
+    """Spark's classes, parsed ahead: seconds off every run. Java ignores a stale archive."""
     return Path(sys.prefix, "share", "facesig", "spark-classes.jsa")
 
 

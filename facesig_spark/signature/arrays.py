@@ -87,7 +87,6 @@ def cut(signatures: Signatures, low_ms: Ints, high_ms: Ints) -> Signatures:
         np.maximum(signatures.start_ms, low_ms[owner]),
         np.minimum(signatures.end_ms, high_ms[owner]),
     )
-    columns = owner, np.repeat(signatures.person, counts), start, end, signatures.confidence
-    inside = start < end
-    owner, person, start, end, confidence = (column[inside] for column in columns)
-    return from_rows(signatures.size, owner, person, start, end, confidence)
+    kept = start < end
+    person, confidence = np.repeat(signatures.person, counts)[kept], signatures.confidence[kept]
+    return from_rows(signatures.size, owner[kept], person, start[kept], end[kept], confidence)

@@ -8,8 +8,8 @@ from pyspark.sql import DataFrame, SparkSession
 from facesig_spark.catalogue import tables
 from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.pipelines.batches import computed
-from facesig_spark.pipelines.recurring import listed_once
 from facesig_spark.pipelines.dedup import evidence, groups, relations, shared, verdicts
+from facesig_spark.pipelines.recurring import listed_once
 from facesig_spark.settings import Settings
 
 

@@ -12,7 +12,7 @@ from facesig_spark.pipelines.dedup.relations import lengths
 
 
 def groups(pairs: DataFrame, barred: DataFrame, videos: DataFrame) -> DataFrame:
-    """Whether a video is kept depends on its seniors, so one task streams the pairs in that order."""
+    """Whether a video is kept depends on its seniors, so one task streams the pairs in order."""
     foes = (
         barred.union(barred.select("video_b", "video_a"))
         .groupBy("video_b")

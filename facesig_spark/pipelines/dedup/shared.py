@@ -81,7 +81,7 @@ def _mere_copies(segments: DataFrame) -> DataFrame:
 
 
 def _of_first_holders(segments: pa.Table) -> Columns:
-    """Keep each stretch's most senior holders, however the search was split into shards and runs."""
+    """Keep each stretch's most senior holders, however shards and runs split the search."""
     order = [
         ("video_b", "ascending"),
         ("length_a", "descending"),
