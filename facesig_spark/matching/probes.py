@@ -46,7 +46,7 @@ class Probes(NamedTuple):
 
 
 @kernel
-def cut_windows(queries: Signatures) -> Windows:
+def cut_windows(queries: Signatures, long_from: int) -> Windows:
     most = 3 * len(queries.start_ms) + len(queries.first_lane)
     owner, low, high = np.empty(most, np.int64), np.empty(most), np.empty(most)
     count = 0
@@ -56,7 +56,10 @@ def cut_windows(queries: Signatures) -> Windows:
         if first == last:
             continue
         start, end = queries.start_ms[first:last] * MS, queries.end_ms[first:last] * MS
-        if len(start) <= WINDOW_PULSES and end.max() - start.min() <= LONGEST_WINDOW:
+        if (
+            len(start) <= min(WINDOW_PULSES, long_from)
+            and end.max() - start.min() <= LONGEST_WINDOW
+        ):
             owner[count], low[count], high[count] = query, start.min(), end.max()
             count += 1
             continue
@@ -68,7 +71,7 @@ def cut_windows(queries: Signatures) -> Windows:
             )
             is_minor[begin:stop] = stop - begin <= max(BRIEF_PULSES, MINOR_SHARE * len(start))
         start, end = start[order], end[order]
-        for begin, stop in _pulse_ranges(start, is_minor[order]):
+        for begin, stop in _pulse_ranges(start, is_minor[order], long_from):
             owner[count], low[count] = query, start[begin]
             high[count] = min(end[begin:stop].max(), start[begin] + LONGEST_WINDOW)
             count += 1
@@ -76,9 +79,9 @@ def cut_windows(queries: Signatures) -> Windows:
 
 
 @kernel
-def _pulse_ranges(start: Floats, is_minor: np.ndarray) -> list[tuple[int, int]]:
+def _pulse_ranges(start: Floats, is_minor: np.ndarray, long_from: int) -> list[tuple[int, int]]:
     total = len(start)
-    is_long = total > 2 * WINDOW_PULSES
+    is_long = total > long_from
     ranges = _tiled(start, 0, total, PART_PULSES if is_long else WINDOW_PULSES)
     if is_long:
         # Titles sit at the ends, and adverts are runs of people who are hardly seen elsewhere.
@@ -109,10 +112,13 @@ def _tiled(start: Floats, first: int, last: int, size: int) -> list[tuple[int, i
 
 
 @kernel
-def make_probes(queries: Signatures, slot: Ints, speed_groups: Floats) -> Probes:
-    """`slot` numbers each lane's person from 1; slot 0 stands for everybody."""
+def make_probes(queries: Signatures, slot: Ints, speed_groups: Floats, long_from: int) -> Probes:
+    """`slot` numbers each lane's person from 1; slot 0 stands for everybody.
+
+    A query of more than `long_from` pulses is searched for parts of itself too.
+    """
     queries = as_pulses(queries, CLOSED_GAP_MS)
-    windows = cut_windows(queries)
+    windows = cut_windows(queries, long_from)
     groups, variants = speed_groups.shape
     size = len(windows.query) * groups
     owner, low, high = np.empty(size, np.int64), np.empty(size), np.empty(size)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from facesig_spark.matching.lanes import as_pulses, extents
-from facesig_spark.matching.probes import CELL, Probes, make_probes
+from facesig_spark.matching.probes import BRIEF_PULSES, CELL, Probes, make_probes
+from facesig_spark.matching.segments import SURE
 from facesig_spark.matching.shortlist import TIERS, Scope, make_postings, new_shortlist, scan
 from facesig_spark.matching.significance import ALIKE_RATIO
 from facesig_spark.matching.speeds import speed_groups
@@ -14,6 +15,7 @@ from facesig_spark.matching.verify import Quota, drop_repeats, verify
 from facesig_spark.signature.arrays import Floats, Ints, Signatures
 
 STRONG_SCORE = 17.0
+LONG_PULSES = 64
 SEEDS_PER_PROBE = 8
 SEED_MARGIN = 5.0  # a seed that scores this much below its probe's best is not followed
 # Nor is one below both of these. About one true match in a thousand is, from a poor recogniser.
@@ -58,7 +60,8 @@ def search(
     people, query_slot = np.unique(queries.person, return_inverse=True)
     video_slot = np.searchsorted(people, videos.person)
     video_slot = np.where(np.append(people, 0)[video_slot] == videos.person, video_slot + 1, 0)
-    probes = make_probes(queries, query_slot + 1, speed_groups(any_speed))
+    long_from = 2 * BRIEF_PULSES if self_join else LONG_PULSES
+    probes = make_probes(queries, query_slot + 1, speed_groups(any_speed), long_from)
     postings, extent = make_postings(probes, len(people) + 2), extents(videos)
     size = len(probes.query)
 
@@ -74,17 +77,28 @@ def search(
         shortlist = new_shortlist(size, SEEDS_PER_PROBE * top, STRONG_SCORE, 1, budgeted=top == 1)
     quota = Quota(np.full((size, 2), holders or UNLIMITED), ALIKE_RATIO)
     # Until a query is described, all but its outermost edges are taken to count.
-    distinct = np.maximum(0.0, 2.0 * np.diff(queries.first_quartet[queries.first_lane]) - 2)
+    pulses = np.diff(queries.first_quartet[queries.first_lane])
+    distinct, is_short = np.maximum(0.0, 2.0 * pulses - 2), pulses <= 2 * LONG_PULSES
+
+    def followed(seeds: np.ndarray) -> np.ndarray:
+        seeds = seeds[np.lexsort((-seeds["score"], seeds["video"], probes.query[seeds["probe"]]))]
+        return verify(seeds, probes, queries, videos, extent, any_speed, quota, distinct)
 
     segments = []
     step = VIDEOS_PER_ROUND if holders else max(1, videos.size)
     for first in range(0, max(1, videos.size), step):
         last = min(videos.size, first + step)
         strong = scan(probes, postings, videos, extent, video_slot, first, last, scope, shortlist)
-        seeds = np.concatenate([strong, _contenders(shortlist.best, strong, probes, top)])
-        shortlist.best["score"] = -np.inf
-        seeds = seeds[np.lexsort((-seeds["score"], seeds["video"], probes.query[seeds["probe"]]))]
-        segments.append(verify(seeds, probes, queries, videos, extent, any_speed, quota, distinct))
+        best = shortlist.best
+        contends = _contenders(best, strong, probes, top)
+        segments.append(followed(np.concatenate([strong, best[contends]])))
+        # Where a part of a short query is a copy, its lesser seeds may be the other parts.
+        parts = segments[-1][(segments[-1]["nats"] > SURE) & (segments[-1]["tier"] == 0)]
+        is_spliced = np.isin(probes.query, parts["query"]) & is_short[probes.query]
+        segments.append(
+            followed(best[is_spliced[:, np.newaxis] & ~contends & (best["score"] > -np.inf)])
+        )
+        best["score"] = -np.inf
         scope.before[
             (quota.left <= 0).all(axis=1) if self_join else quota.left.min(axis=1) <= 0
         ] = 0
@@ -98,8 +112,8 @@ def search(
 
 def _contenders(best: np.ndarray, strong: np.ndarray, probes: Probes, top: int) -> np.ndarray:
     if top > 1:
-        return best[best["score"] > -np.inf]
+        return best["score"] > -np.inf
     leading = best["score"].max(axis=1, initial=-np.inf)
     np.maximum.at(leading, strong["probe"], strong["score"])
     hopeless = np.minimum(HOPELESS_SCORE, HOPELESS_EDGE * np.diff(probes.edges.first))
-    return best[best["score"] > np.maximum(leading - SEED_MARGIN, hopeless)[:, np.newaxis]]
+    return best["score"] > np.maximum(leading - SEED_MARGIN, hopeless)[:, np.newaxis]

@@ -191,6 +191,12 @@ def test_an_edit_at_the_very_start_or_end(at):
     assert bounds(copies(noisy(query))) == pytest.approx([at, at + 100], abs=12)
 
 
+@pytest.mark.parametrize("seconds", [80, 150])
+def test_each_part_of_a_short_splice_is_found(seconds):
+    query = spliced(*(part(SERIES[n], 300, 300 + seconds, at=n * seconds) for n in range(3)))
+    assert copies(noisy(query)).video.tolist() == [0, 1, 2]
+
+
 def test_the_videos_own_first_and_last_minutes_are_found():
     query = spliced(
         part(SOURCE, 1080, 1200), part(SOURCE, 0, 120, at=120), part(episode(401), 240, 900, at=240)

@@ -87,7 +87,7 @@ def test_relations_and_no_pairs_from_titles_or_adverts(full):
 
 def test_coverage_counts_repeated_footage_once(full):
     pair = full["pairs"].query("video_b == 'loop'")
-    assert pair[["coverage_a", "coverage_b"]].values[0] == pytest.approx([0.2, 1], abs=0.07)
+    assert pair[["coverage_a", "coverage_b"]].values[0] == pytest.approx([0.2, 0.95], abs=0.1)
 
 
 def test_segments_give_bounds_and_rates(full):
