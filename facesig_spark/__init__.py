@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from facesig_spark.pipelines.export import export as export
     from facesig_spark.pipelines.ingest import ingest as ingest
     from facesig_spark.pipelines.match import match as match
+    from facesig_spark.pipelines.video.enroll import enroll as enroll
     from facesig_spark.runtime.session import session as session
     from facesig_spark.settings import Settings as Settings
     from facesig_spark.sources import ReadOptions as ReadOptions
@@ -34,6 +35,7 @@ _HOMES = {
     "Settings": "settings",
     "Study": "evaluation.options",
     "dedup": "pipelines.dedup",
+    "enroll": "pipelines.video.enroll",
     "evaluate": "evaluation.evaluate",
     "export": "pipelines.export",
     "ingest": "pipelines.ingest",

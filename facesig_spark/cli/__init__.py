@@ -9,6 +9,7 @@ from typing import NoReturn
 import click
 
 from facesig_spark.cli.dedup import dedup
+from facesig_spark.cli.enroll import enroll
 from facesig_spark.cli.evaluate import evaluate
 from facesig_spark.cli.export import export
 from facesig_spark.cli.ingest import ingest
@@ -19,7 +20,7 @@ from facesig_spark.errors import FacesigError
 
 
 @click.group(
-    commands=[ingest, match, dedup, export, status, simulate, evaluate],
+    commands=[ingest, match, dedup, export, enroll, status, simulate, evaluate],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="facesig")

@@ -1,7 +1,7 @@
 import click
 
 from facesig_spark.cli.options import Cluster, cluster_options, read_options, setting_options
-from facesig_spark.cli.words import count, match_sentence
+from facesig_spark.cli.words import count, finish, match_sentence
 from facesig_spark.settings import Settings
 from facesig_spark.sources.options import ReadOptions
 
@@ -53,14 +53,15 @@ def match(
     from facesig_spark import sources
     from facesig_spark.catalogue.folder import Catalogue
     from facesig_spark.pipelines import output
-    from facesig_spark.pipelines.match import as_vsc, match
+    from facesig_spark.pipelines.match import as_vsc, match_loaded
+    from facesig_spark.pipelines.video.queries import load_queries
 
-    Catalogue(catalogue)
+    source = Catalogue(catalogue)
     splits = sources.plan(inputs, options)
     target = output.table_destination(out, [path for split in splits for path in split.paths])
-    matches = match(
-        cluster.start(kernels=True), catalogue, splits, settings=settings, options=options
-    )
+    spark = cluster.start(kernels=True)
+    loaded, set_aside = load_queries(spark, source, splits, options)
+    matches = match_loaded(spark, source, loaded, settings, set_aside)
     output.write(as_vsc(matches) if layout == "vsc" else matches, target)
 
     for row in matches.where("accepted OR rank = 1").head(SENTENCES):
@@ -72,3 +73,4 @@ def match(
         f"{count(copies, 'copy', 'copies')} among {count(queries, 'query', 'queries')}. "
         f"All rows are in {out}"
     )
+    finish([(file.origin, file.reason) for file in set_aside])

@@ -62,6 +62,10 @@ def _pairs(
 
 
 _PAIRS = {"multiple": True, "callback": _pairs}
+MODELS: dict[str, Any] = {
+    "metavar": "DIR",
+    "help": "The face models' folder. [default: FACESIG_MODELS, else download them]",
+}
 
 cluster_options = _group(
     "cluster",
@@ -92,6 +96,7 @@ read_options = _group(
         },
         "--encoding": {"default": "utf-8", "help": "Of CSV, TSV and RTTM files."},
         "--vendor-ids": {"is_flag": True, "help": "Persons are vendors' ids, not their names."},
+        "--models": MODELS,
     },
 )
 

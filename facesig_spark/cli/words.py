@@ -2,6 +2,10 @@
 
 from typing import Any
 
+import click
+
+SOME_SET_ASIDE = 3
+
 
 def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
@@ -15,6 +19,14 @@ def clock(seconds: float) -> str:
 def shown(name: str) -> str:
     """An id is the user's text, and must not steer the terminal."""
     return name if name.isprintable() else repr(name)
+
+
+def finish(set_aside: list[tuple[str, str]]) -> None:
+    """Say which files were set aside and why, and exit accordingly."""
+    for file, reason in set_aside:
+        click.echo(f"facesig: set aside {shown(file)}: {reason}", err=True)
+    if set_aside:
+        raise click.exceptions.Exit(SOME_SET_ASIDE)
 
 
 def match_sentence(row: Any) -> str:

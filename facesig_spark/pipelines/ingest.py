@@ -1,8 +1,7 @@
-"""Add signatures to a catalogue, all or nothing."""
+"""Add to a catalogue: signatures all or nothing, and video files a batch at a time."""
 
-import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 import numpy as np
@@ -15,9 +14,11 @@ from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.catalogue.schemas import ddl
 from facesig_spark.errors import InputError
 from facesig_spark.pipelines.batches import Columns, map_batches
-from facesig_spark.pipelines.load import Inputs, load
+from facesig_spark.pipelines.load import Inputs, Loaded, divided
+from facesig_spark.pipelines.video import gallery
+from facesig_spark.pipelines.video.aside import SetAside
 from facesig_spark.signature.packed import PACKED, unpack
-from facesig_spark.sources import ReadOptions
+from facesig_spark.sources import ReadOptions, Split
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Ingested:
     replaced: int
     unchanged: int
     quartets: int  # of the videos added or replaced
+    set_aside: tuple[SetAside, ...] = ()
 
 
 def ingest(
@@ -37,31 +39,80 @@ def ingest(
     options: ReadOptions | None = None,
 ) -> Ingested:
     """A known video id with other content is refused, unless `replace` is set."""
-    target = Catalogue(catalogue, may_be_new=True)
-    loaded = load(spark, inputs, options, with_names=True)
+    target, options = Catalogue(catalogue, may_be_new=True), options or ReadOptions()
+    loaded, files = divided(spark, inputs, options, with_names=True)
+    if files:
+        return _with_video(spark, target, loaded, files, replace, options)
+    assert loaded
     with target.writing():
-        known = tables.read(spark, target, "videos").select(
-            "video_id", F.col("content_hash").alias("known_hash")
-        )
-        changed = (
-            loaded.signatures.withColumn("content_hash", F.xxhash64(*PACKED))
-            .join(known, "video_id", how="left")
-            .where(~F.col("content_hash").eqNullSafe(F.col("known_hash")))
-            .withColumn("batch", F.lit(time.time_ns() // 1000))
-        )
-        conflict = F.when(F.col("known_hash").isNotNull(), F.col("video_id"))
-        count, quartets, replaced, example = changed.agg(
-            F.count("*"), F.sum("quartets"), F.count(conflict), F.min(conflict)
-        ).collect()[0]
-        if replaced and not replace:
-            others = f" (and {replaced - 1:,} more)" if replaced > 1 else ""
-            raise InputError(
-                f"{target.location.shown} already holds video {example!r}{others} with other "
-                "quartets. Nothing was added; give --replace to overwrite"
-            )
-        if count or not target.has("videos"):
-            _commit(changed, target, replaced > 0)
+        return add(spark, target, loaded, replace)
+
+
+def _with_video(
+    spark: SparkSession,
+    target: Catalogue,
+    others: Loaded | None,
+    files: list[Split],
+    replace: bool,
+    options: ReadOptions,
+) -> Ingested:
+    from facesig_spark.pipelines.video.intake import Intake
+    from facesig_spark.pipelines.video.model_choice import ModelChoice
+
+    model = ModelChoice.of(options.models)
+    with target.writing():
+        intake = Intake(spark, target, files, model)
+        if intake.conflicts and not replace:
+            raise _conflict(target, intake.conflicts[0], len(intake.conflicts))
+        steps = [Ingested(0, 0, intake.unchanged, 0)]
+        if others:
+            steps.append(add(spark, target, others, replace))
+        for loaded, looks, digests in intake.batches():
+            steps.append(add(spark, target, loaded, replace, looks, digests))
+    added, replaced, unchanged, quartets = np.sum([astuple(step)[:4] for step in steps], 0).tolist()
+    return Ingested(added, replaced, unchanged, quartets, tuple(intake.set_aside))
+
+
+def add(
+    spark: SparkSession,
+    target: Catalogue,
+    loaded: Loaded,
+    replace: bool,
+    looks: DataFrame | None = None,
+    digests: DataFrame | None = None,
+) -> Ingested:
+    """One batch, loaded with its names, for a caller that holds the lock."""
+    known = tables.read(spark, target, "videos").select(
+        "video_id", F.col("content_hash").alias("known_hash")
+    )
+    batch = F.lit(gallery.next_batch(target))
+    hashed = loaded.signatures.withColumns({"content_hash": F.xxhash64(*PACKED), "batch": batch})
+    changed = hashed.join(known, "video_id", how="left").where(
+        ~F.col("content_hash").eqNullSafe(F.col("known_hash"))
+    )
+    conflict = F.when(F.col("known_hash").isNotNull(), F.col("video_id"))
+    count, quartets, replaced, example = changed.agg(
+        F.count("*"), F.sum("quartets"), F.count(conflict), F.min(conflict)
+    ).collect()[0]
+    if replaced and not replace:
+        raise _conflict(target, example, replaced)
+    if digests is not None:
+        tables.write(hashed.join(digests, "video_id", how="inner"), target, "video_files")
+    if count or not target.has("videos"):
+        gallery.erase_abandoned(spark, target)
+        if looks is not None:
+            tables.write(looks.withColumn("batch", batch).coalesce(1), target, "looks")
+        _commit(changed, target, replaced > 0)
+        target.refresh()
     return Ingested(count - replaced, replaced, loaded.videos - count, quartets or 0)
+
+
+def _conflict(target: Catalogue, example: str, count: int) -> InputError:
+    others = f" (and {count - 1:,} more)" if count > 1 else ""
+    return InputError(
+        f"{target.location.shown} already holds video {example!r}{others} with other "
+        "content. Nothing was added; give --replace to overwrite"
+    )
 
 
 def _commit(videos: DataFrame, catalogue: Catalogue, replaces: bool) -> None:

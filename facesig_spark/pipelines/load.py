@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from os import PathLike
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -27,6 +28,7 @@ from facesig_spark.signature.packed import PACKED, by_lane, from_quartets, merge
 from facesig_spark.signature.quartets import MAX_QUARTETS_PER_VIDEO
 from facesig_spark.signature.trusted import trusted_lanes
 from facesig_spark.sources import ReadOptions, Split
+from facesig_spark.sources.video_files import VIDEO
 
 Files = str | PathLike[str] | Sequence[str | PathLike[str] | Split]
 Inputs = DataFrame | Files
@@ -47,17 +49,53 @@ class Loaded:
 def load(
     spark: SparkSession, inputs: Inputs, options: ReadOptions | None, *, with_names: bool = False
 ) -> Loaded:
-    """Raises InputError before anything is done with a bad input."""
+    """For anything but video. Raises InputError before anything is done with a bad input."""
     options = options or ReadOptions()
-    names = [f"{name} {kind}" for name, kind in _NAMES.items() if with_names]
-    schema = ", ".join([SIGNATURE_DDL, *names, "error STRING"])
+    schema = _parts_ddl(with_names)
     if isinstance(inputs, DataFrame):
         sources.check(inputs.limit(0).toArrow(), "the DataFrame", options)
-        parts, tasks = map_batches(inputs, partial(_check, options), schema), None
-    else:
-        splits = _plan(inputs, options)
-        tasks = max(parallelism(spark), -(-sum(split.size for split in splits) // BYTES_PER_TASK))
-        parts = map_batches(_spread(spark, splits, tasks), partial(_read, options), schema)
+        return _whole(map_batches(inputs, partial(_check, options), schema), schema)
+    splits = sorted(_plan(inputs, options), key=lambda split: -split.size)
+    tasks = max(parallelism(spark), -(-sum(split.size for split in splits) // BYTES_PER_TASK))
+    parts = map_batches(spread(spark, splits, tasks), partial(_read, options), schema)
+    return _whole(parts, schema, tasks)
+
+
+def divided(
+    spark: SparkSession, inputs: Inputs, options: ReadOptions, *, with_names: bool = False
+) -> tuple[Loaded | None, list[Split]]:
+    """The inputs that aren't video, loaded, and the video files, still unread."""
+    if isinstance(inputs, DataFrame):
+        return load(spark, inputs, options, with_names=with_names), []
+    splits = _plan(inputs, options)
+    videos = {split.video_id: split for split in splits if split.reader == VIDEO}
+    others = [split for split in splits if split.reader != VIDEO]
+    loaded = load(spark, others, options, with_names=with_names) if others else None
+    if loaded and videos:
+        ids = spark.createDataFrame([(video_id,) for video_id in videos], "video_id STRING")
+        if shared := ids.join(loaded.signatures, "video_id", how="left_semi").first():
+            raise InputError(
+                f"{videos[shared[0]].origin} would be the video {shared[0]!r}, which another "
+                "input names too. Rename it, or leave one out"
+            )
+    return loaded, list(videos.values())
+
+
+def load_quartets(
+    spark: SparkSession, tables: list[pa.Table], *, with_names: bool = False
+) -> Loaded:
+    """From checked quartets that the driver holds."""
+    schema = _parts_ddl(with_names)
+    rows = [row for table in tables for row in pa.table(from_quartets(table)).to_pylist()]
+    return _whole(spark.createDataFrame(rows, schema), schema)
+
+
+def _parts_ddl(with_names: bool) -> str:
+    names = [f"{name} {kind}" for name, kind in _NAMES.items() if with_names]
+    return ", ".join([SIGNATURE_DDL, *names, "error STRING"])
+
+
+def _whole(parts: DataFrame, schema: str, tasks: int | None = None) -> Loaded:
     signatures = computed(
         map_groups(parts, "video_id", _merge, f"{schema}, trusted ARRAY<BOOLEAN>", tasks), now=False
     )
@@ -76,21 +114,23 @@ def _plan(inputs: Files, options: ReadOptions) -> list[Split]:
     return sources.plan([str(item) for item in given], options)
 
 
-def _spread(spark: SparkSession, splits: list[Split], tasks: int) -> DataFrame:
-    """One row a task. Dealing the largest first gives each about the same work."""
-    splits = sorted(splits, key=lambda split: -split.size)
-    tasks = min(tasks, len(splits))
-    hands = F.array([F.lit(pickle.dumps(splits[task::tasks])) for task in range(tasks)])
+def spread(spark: SparkSession, items: Sequence[Any], tasks: int) -> DataFrame:
+    """One row a task, for `dealt`. With the largest items first, each gets about the same work."""
+    tasks = min(tasks, len(items))
+    hands = F.array([F.lit(pickle.dumps(items[task::tasks])) for task in range(tasks)])
     return spark.range(tasks, numPartitions=tasks).select(
-        F.get(hands, F.col("id").cast("int")).alias("splits")
+        F.get(hands, F.col("id").cast("int")).alias("hand")
     )
+
+
+def dealt(batches: Iterator[pa.RecordBatch]) -> Iterator[Any]:
+    for batch in batches:
+        for hand in batch["hand"].to_pylist():
+            yield from pickle.loads(hand)
 
 
 def _read(options: ReadOptions, batches: Iterator[pa.RecordBatch]) -> Iterator[Columns]:
-    hands = (pickle.loads(hand) for batch in batches for hand in batch["splits"].to_pylist())
-    return _packed(
-        table for hand in hands for split in hand for table in sources.read(split, options)
-    )
+    return _packed(table for split in dealt(batches) for table in sources.read(split, options))
 
 
 def _check(options: ReadOptions, batches: Iterator[pa.RecordBatch]) -> Iterator[Columns]:

@@ -1,5 +1,6 @@
 """Which inputs are copies, of what, and where: join, score, reduce, decide."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -13,8 +14,10 @@ from facesig_spark.pipelines import shards
 from facesig_spark.pipelines.batches import computed, map_groups
 from facesig_spark.pipelines.decisions import FINDINGS, RECURRING, decide
 from facesig_spark.pipelines.kernels import kernel
-from facesig_spark.pipelines.load import Inputs, Loaded, load
+from facesig_spark.pipelines.load import Inputs, Loaded
 from facesig_spark.pipelines.recurring import recurring_stretches
+from facesig_spark.pipelines.video.aside import SET_ASIDE, SetAside
+from facesig_spark.pipelines.video.queries import load_queries
 from facesig_spark.settings import Settings
 from facesig_spark.sources import ReadOptions
 
@@ -29,14 +32,30 @@ def match(
 ) -> DataFrame:
     """The table `matches`, computed. Every query has a row, and its best comes first."""
     source, settings = Catalogue(catalogue), settings or Settings.load()
+    loaded, set_aside = load_queries(spark, source, queries, options)
+    return match_loaded(spark, source, loaded, settings, set_aside)
+
+
+def match_loaded(
+    spark: SparkSession,
+    source: Catalogue,
+    loaded: Loaded,
+    settings: Settings,
+    set_aside: Sequence[SetAside] = (),
+) -> DataFrame:
     videos = tables.read(spark, source, "videos")
-    loaded = load(spark, queries, options)
     grid = shards.grid_for(spark, loaded.videos, loaded.quartets, source, settings)
     joined = shards.join(loaded.signatures, videos, source, grid)
     found = shards.score(joined, kernel(f"by_{settings.decide}", settings), FINDINGS, settings)
     judge = partial(decide, settings, source.status().videos == 0)
     rows = computed(map_groups(found, "query_id", judge, f"{ddl('matches')}, stretch STRING"))
     rows = _without_recurring(rows, loaded, videos, source, settings)
+    if set_aside:
+        unread = spark.createDataFrame(
+            [(file.video_id, 1, False, SET_ASIDE + file.reason) for file in set_aside],
+            "query_id STRING, rank INT, accepted BOOLEAN, reason STRING",
+        )
+        rows = rows.unionByName(unread, allowMissingColumns=True)
     return computed(tables.conformed(rows, "matches").orderBy("query_id", "rank"))
 
 

@@ -10,7 +10,7 @@ MAX_TITLE_ROWS = 100
 
 EYES = ("left_eye_x", "left_eye_y", "right_eye_x", "right_eye_y")
 _PLAIN = {"video_id", "person", "confidence", "scope", "x", "y", "width", "height", "x2", "y2"}
-_PLAIN |= {*EYES, "person2", "person3", "score", "score2", "score3"}
+_PLAIN |= {*EYES, "person2", "person3", "score", "score2", "score3", "face_label"}
 _SPELLINGS = {
     **{"videoid": "video_id", "person1": "person", "score1": "score", "confidence1": "score"},
     **{"confidence2": "score2", "confidence3": "score3", "w": "width", "h": "height"},
@@ -60,7 +60,7 @@ def layout_of(headers: Sequence[str], renames: Mapping[str, str], origin: str) -
     else:
         timed_by_length = "duration" in found and "end" not in found
         needed = ["person", "start", "duration" if timed_by_length else "end"]
-        optional = ["video_id", "confidence", "scope"]
+        optional = ["video_id", "confidence", "scope", "face_label"]
     renamed = {r[0]: theirs for ours, theirs in renames.items() if (r := role_of(ours))}
     needed += [
         role for role in ("video_id", "confidence") if role in optional and renamed.get(role)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
+from pathlib import Path
 
 from facesig_spark.errors import InputError
 from facesig_spark.sources.headers import role_of
@@ -19,6 +20,7 @@ class ReadOptions:
     persons: str = "auto"
     encoding: str = "utf-8"  # of CSV, TSV and RTTM
     vendor_ids: bool = False  # persons are Rekognition's and Video Indexer's ids, not their names
+    models: str | Path | None = None  # the folder of the face models, for video
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "columns", dict(self.columns))

@@ -6,11 +6,14 @@ from dataclasses import replace
 from urllib.parse import unquote
 
 from facesig_spark.errors import InputError
+from facesig_spark.faces import require_extra
 from facesig_spark.sources import delta, pages, parquet
+from facesig_spark.sources.labels import MAX_NAME_BYTES
 from facesig_spark.sources.listing import Entry, entries
 from facesig_spark.sources.options import ReadOptions
 from facesig_spark.sources.reading import READERS, blaming, read
 from facesig_spark.sources.split import Split
+from facesig_spark.sources.video_files import EXTENSIONS, VIDEO
 
 
 def plan(inputs: Sequence[str], options: ReadOptions | None = None) -> list[Split]:
@@ -28,6 +31,8 @@ def plan(inputs: Sequence[str], options: ReadOptions | None = None) -> list[Spli
     files = pages.joined([split for entry in found.values() for split in _files(entry)])
     if not files:
         raise InputError("the inputs hold no files to read")
+    if video := next((file for file in files if file.reader == VIDEO), None):
+        require_extra(video.origin)
     _refuse_shared_ids(files, options)
     splits = []
     for file in files:
@@ -41,12 +46,17 @@ def _files(entry: Entry) -> Iterator[Split]:
         with blaming(entry.origin):
             yield from delta.active_files(entry)
         return
+    video_id, _, extension = entry.name.rpartition(".")
+    if extension.lower() in EXTENSIONS:
+        yield _video(entry, video_id.strip())
+        return
     name = entry.name[:-3] if entry.name.lower().endswith(".gz") else entry.name
     video_id, _, extension = name.rpartition(".")
     if not video_id or extension.lower() not in READERS:
         raise InputError(
-            f"{entry.origin}: not a kind of file that facesig reads (.{', .'.join(READERS)}). "
-            "Move it, or choose files with a pattern such as 'folder/**/*.csv'"
+            f"{entry.origin}: not a kind of file that facesig reads (.{', .'.join(READERS)}, "
+            "or video such as .mp4). Move it, or choose files with a pattern such as "
+            "'folder/**/*.csv'"
         )
     folders = (folder.partition("=") for folder in entry.info.path.split("/")[:-1])
     partition = tuple(
@@ -58,6 +68,15 @@ def _files(entry: Entry) -> Iterator[Split]:
     yield Split(
         entry.origin, entry.info.size, reader, video_id, entry.filesystem, paths, None, partition
     )
+
+
+def _video(entry: Entry, video_id: str) -> Split:
+    if len(video_id.splitlines()) != 1 or len(video_id.encode()) > MAX_NAME_BYTES:
+        raise InputError(
+            f"{entry.origin!r}: a video's id must be one line of 1 to {MAX_NAME_BYTES:,} bytes"
+        )
+    size, paths = entry.info.size, (entry.info.path,)
+    return Split(entry.origin, size, VIDEO, video_id, entry.filesystem, paths)
 
 
 def _refuse_shared_ids(files: list[Split], options: ReadOptions) -> None:
@@ -75,6 +94,8 @@ def _refuse_shared_ids(files: list[Split], options: ReadOptions) -> None:
 
 
 def _takes_id_from_name(file: Split, options: ReadOptions) -> bool:
+    if file.reader == VIDEO:
+        return True
     marker = "/"  # no file has this name
     first = next(read(replace(file, video_id=marker), options), None)
     return first is not None and first["video_id"][0].as_py().startswith(marker)

@@ -8,7 +8,7 @@ import pyarrow as pa
 from facesig_spark.signature.quartets import QUARTETS
 from facesig_spark.sources import times
 from facesig_spark.sources.arrays import from_numpy, matches
-from facesig_spark.sources.labels import Labels, labels, per_video
+from facesig_spark.sources.labels import Labels, joined, labels, per_video
 from facesig_spark.sources.numbers import DecimalMark, confidences
 from facesig_spark.sources.options import ReadOptions
 from facesig_spark.sources.rows import Rows
@@ -35,7 +35,7 @@ def table_of(videos: Labels, persons: Labels, *others: np.ndarray) -> pa.Table:
 
 
 def _checked(rows: Rows, closing: str, options: ReadOptions) -> pa.Table:
-    videos, persons = labels(rows, "video_id"), labels(rows, "person")
+    videos, persons = labels(rows, "video_id"), _persons(rows)
     _refuse_totals(rows, videos, persons)
     start, end = (times.seconds(rows, role, options.rate) for role in ("start", closing))
     untimed = persons.codes < 0
@@ -53,6 +53,15 @@ def _checked(rows: Rows, closing: str, options: ReadOptions) -> pa.Table:
     confidence = confidences(rows, "confidence", options.confidence_scale)
     local = per_video(rows, persons, options.persons)
     return table_of(videos, persons, local, start_ms, end_ms, confidence)
+
+
+def _persons(rows: Rows) -> Labels:
+    """An export's enrolled names are for people to read. Its face labels say who is who."""
+    if "face_label" not in rows.cells:
+        return labels(rows, "person")
+    both = joined([labels(rows, "person"), labels(rows, "face_label")])
+    named, faces = np.split(both.codes, 2)
+    return Labels(np.where(faces >= 0, faces, named), both.names)
 
 
 def _refuse_totals(rows: Rows, videos: Labels, persons: Labels) -> None:

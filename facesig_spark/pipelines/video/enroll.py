@@ -1,0 +1,102 @@
+"""Put names to faces, from a folder of pictures for each name."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import SparkSession
+from pyspark.sql import functions as F
+
+from facesig_spark.catalogue import tables
+from facesig_spark.catalogue.folder import Catalogue
+from facesig_spark.errors import InputError
+from facesig_spark.faces.enrolment import embed_portrait, representatives
+from facesig_spark.pipelines.batches import Columns, map_batches, parallelism
+from facesig_spark.pipelines.load import dealt, spread
+from facesig_spark.pipelines.video import gallery
+from facesig_spark.pipelines.video.aside import SetAside
+from facesig_spark.pipelines.video.extraction import FILE_FAULTS, reason_of
+from facesig_spark.pipelines.video.model_choice import ModelChoice
+from facesig_spark.signature.persons import person_key
+from facesig_spark.sources.portraits import portraits
+
+_FOUND = "origin STRING, name STRING, embedding BINARY, fault STRING"
+# Rows with no embedding stand for the portraits that their name had before.
+_REPLACE = """
+    ON old.person = new.person AND old.number IS NULL AND new.embedding IS NULL
+    WHEN MATCHED THEN DELETE
+    WHEN NOT MATCHED AND new.embedding IS NOT NULL THEN INSERT *
+"""
+
+
+@dataclass(frozen=True)
+class Enrolled:
+    names: int
+    pictures: int
+    set_aside: tuple[SetAside, ...]
+
+
+def enroll(
+    spark: SparkSession,
+    catalogue: str | Path,
+    folder: str | Path,
+    *,
+    models: str | Path | None = None,
+) -> Enrolled:
+    """A name that is enrolled again gets these pictures in place of its earlier ones."""
+    target, files = Catalogue(catalogue, may_be_new=True), portraits(str(folder))
+    model = ModelChoice.of(models)
+    found = map_batches(spread(spark, files, parallelism(spark)), partial(_embed, model), _FOUND)
+    names: dict[int, str] = {}
+    embeddings, set_aside = defaultdict(list), []
+    for origin, name, embedding, fault in sorted(found.collect(), key=lambda row: row.origin):
+        if fault:
+            set_aside.append(SetAside(origin, name, fault))
+        else:
+            names.setdefault(person_key(name), name)
+            embeddings[person_key(name)].append(np.frombuffer(embedding, np.int8))
+    if names:
+        with target.writing():
+            gallery.refuse_another_model(target, model.identifier)
+            _commit(spark, target, names, embeddings, model)
+    return Enrolled(len(names), len(files) - len(set_aside), tuple(set_aside))
+
+
+def _embed(model: ModelChoice, batches: Iterator[pa.RecordBatch]) -> Iterator[Columns]:
+    models = model.in_task()
+    for file in dealt(batches):
+        try:
+            with file.filesystem.open_input_file(file.paths[0]) as stream:
+                outcome: Columns = {"embedding": [embed_portrait(stream, models).tobytes()]}
+        except (InputError, *FILE_FAULTS) as error:
+            outcome = {"fault": [reason_of(error)]}
+        yield {"origin": [file.origin], "name": [file.video_id], **outcome}
+
+
+def _commit(
+    spark: SparkSession,
+    catalogue: Catalogue,
+    names: dict[int, str],
+    embeddings: dict[int, list[np.ndarray]],
+    model: ModelChoice,
+) -> None:
+    batch, null = F.lit(gallery.PORTRAIT_BATCH), F.lit(None)
+    persons = spark.createDataFrame(list(names.items()), "person BIGINT, name STRING")
+    new = persons.join(tables.read(spark, catalogue, "persons"), "person", how="left_anti")
+    tables.write(new.withColumns({"scope": null, "batch": batch}), catalogue, "persons")
+    rows = [
+        (person, embedding)
+        for person, own in embeddings.items()
+        for embedding in (None, *map(np.ndarray.tobytes, representatives(np.array(own))))
+    ]
+    looks = spark.createDataFrame(rows, "person BIGINT, embedding BINARY").withColumns(
+        {"number": null, "tag": null, "model": F.lit(model.identifier), "batch": batch}
+    )
+    if catalogue.has("looks"):
+        tables.merge(tables.conformed(looks, "looks"), catalogue, "looks", _REPLACE)
+    else:
+        tables.write(looks.where("embedding IS NOT NULL"), catalogue, "looks")

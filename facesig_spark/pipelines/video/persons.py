@@ -1,0 +1,79 @@
+"""Who each track shows: tracks and the catalogue's looks to quartets."""
+
+from collections.abc import Iterator, Mapping
+from hashlib import blake2b
+
+import numpy as np
+import pyarrow as pa
+
+from facesig_spark.catalogue.folder import Catalogue
+from facesig_spark.faces.identities import STRANGER, Looks, admit, recognise
+from facesig_spark.faces.sightings import DIMENSIONS
+from facesig_spark.faces.tracking import Tracks, quartets
+from facesig_spark.pipelines.video import gallery
+from facesig_spark.signature.packed import binary_values
+from facesig_spark.signature.persons import person_key
+from facesig_spark.signature.quartets import QUARTETS
+
+# No input may hold a line break in a name, so no video has this person.
+STRANGER_LABEL = "a\nstranger"
+
+
+def label(tag: int) -> str:
+    return STRANGER_LABEL if tag == STRANGER else f"face-{tag:016x}"
+
+
+def looks_of(catalogue: Catalogue) -> Iterator[Looks]:
+    """Their persons are tags."""
+    for block in gallery.committed(catalogue, "number", "tag", "embedding"):
+        block = block.filter(block["number"].is_valid())
+        yield Looks(block["number"].to_numpy(), block["tag"].to_numpy(), embeddings_of(block))
+
+
+def embeddings_of(rows: pa.Table) -> np.ndarray:
+    return binary_values(rows["embedding"], np.int8).reshape(-1, DIMENSIONS)
+
+
+def recognised(videos: Mapping[str, Tracks], catalogue: Catalogue) -> pa.Table:
+    """The quartets of queries."""
+    return _quartets(videos, recognise(_embeddings(videos), looks_of(catalogue)))
+
+
+def admitted(videos: Mapping[str, Tracks], catalogue: Catalogue) -> tuple[pa.Table, pa.Table]:
+    """The quartets of videos to ingest, and the looks to commit with them."""
+    first_number = gallery.greatest(catalogue, "looks", "number") + 1
+    persons, new = admit(_embeddings(videos), looks_of(catalogue), first_number)
+    founders = new.number == new.person
+    tags = dict(zip(new.number[founders].tolist(), map(_tag, new.embedding[founders]), strict=True))
+    of_faces, of_looks = (
+        [tags.get(person, person) for person in some.tolist()] for some in (persons, new.person)
+    )
+    looks = {
+        "number": new.number,
+        "tag": of_looks,
+        "person": [person_key(label(tag)) for tag in of_looks],
+        "embedding": [embedding.tobytes() for embedding in new.embedding],
+    }
+    return _quartets(videos, np.array(of_faces, np.int64)), pa.table(looks)
+
+
+def _tag(first_look: np.ndarray) -> int:
+    """Not the look's number: an export would then pass for other persons in another catalogue."""
+    return int.from_bytes(blake2b(first_look.tobytes(), digest_size=8).digest()) >> 1
+
+
+def _embeddings(videos: Mapping[str, Tracks]) -> np.ndarray:
+    return np.concatenate([tracks.embeddings for tracks in videos.values()])
+
+
+def _quartets(videos: Mapping[str, Tracks], tags: np.ndarray) -> pa.Table:
+    ends = np.cumsum([len(tracks.embeddings) for tracks in videos.values()])
+    rows: list[tuple] = []
+    for (video_id, tracks), own in zip(videos.items(), np.split(tags, ends[:-1]), strict=True):
+        found = quartets(tracks, own)
+        if not len(found.person):
+            rows.append((video_id, None, False, 0, 0, 0.0))
+        for tag, start, end, confidence in zip(*(part.tolist() for part in found), strict=True):
+            # Three decimals survive an export.
+            rows.append((video_id, label(tag), tag == STRANGER, start, end, round(confidence, 3)))
+    return pa.table(list(map(list, zip(*rows, strict=True))), schema=QUARTETS)

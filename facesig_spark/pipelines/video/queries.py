@@ -1,0 +1,43 @@
+"""Queries of every kind as signatures. Video libraries load only if there is video."""
+
+from pyspark.sql import SparkSession
+
+from facesig_spark.catalogue.folder import Catalogue
+from facesig_spark.pipelines.load import Inputs, Loaded, divided, load_quartets
+from facesig_spark.pipelines.video import gallery
+from facesig_spark.pipelines.video.aside import SetAside
+from facesig_spark.sources import ReadOptions
+
+
+def load_queries(
+    spark: SparkSession, catalogue: Catalogue, inputs: Inputs, options: ReadOptions | None = None
+) -> tuple[Loaded, list[SetAside]]:
+    """Faces get the catalogue's persons, and nothing is written.
+
+    A bad video is set aside. Any other bad input raises InputError, before a video is read.
+    """
+    options = options or ReadOptions()
+    loaded, files = divided(spark, inputs, options)
+    if not files:
+        assert loaded
+        return loaded, []
+
+    from facesig_spark.pipelines.video.extraction import extracted, survey
+    from facesig_spark.pipelines.video.model_choice import ModelChoice
+    from facesig_spark.pipelines.video.persons import recognised
+
+    model = ModelChoice.of(options.models)
+    gallery.refuse_another_model(catalogue, model.identifier)
+    quartets, set_aside = [], []
+    for batch in extracted(spark, survey(spark, files), model):
+        set_aside += batch.set_aside
+        if batch.tracks:
+            quartets.append(recognised(batch.tracks, catalogue))
+    filmed = load_quartets(spark, quartets)
+    if loaded:
+        filmed = Loaded(
+            filmed.signatures.unionByName(loaded.signatures),
+            filmed.videos + loaded.videos,
+            filmed.quartets + loaded.quartets,
+        )
+    return filmed, set_aside

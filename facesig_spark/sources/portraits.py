@@ -1,0 +1,26 @@
+"""The pictures in a folder that has a subfolder for each name."""
+
+from facesig_spark.errors import InputError
+from facesig_spark.faces import require_extra
+from facesig_spark.sources.listing import entries
+from facesig_spark.sources.reading import blaming
+from facesig_spark.sources.split import Split
+
+
+def portraits(folder: str) -> list[Split]:
+    """Each has its name as `video_id`."""
+    require_extra(folder)
+    with blaming(folder):
+        listed = list(entries(folder)) if folder else []
+    if not listed:
+        raise InputError(f"{folder or repr(folder)}: no pictures there")
+    files = []
+    for filesystem, info, origin, below, _ in listed:
+        name, slash, _ = below.partition("/")
+        if not (slash and info.is_file and len(name.strip().splitlines()) == 1):
+            raise InputError(
+                f"{origin}: each picture goes in a subfolder named for its person, "
+                "as in portraits/Ann Lee/1.jpg"
+            )
+        files.append(Split(origin, info.size, "portrait", name.strip(), filesystem, (info.path,)))
+    return files
