@@ -49,7 +49,10 @@ def quartets(tracks: Tracks, persons: np.ndarray) -> Appearances:
     A person's appearances join across short gaps, but never across a cut: that edge is evidence.
     """
     voted, track = np.unique(tracks.track, return_inverse=True)
-    person, _ = vote(track, persons[:, np.newaxis], tracks.score[:, np.newaxis])
+    # Persons may take 63 bits, too many for ballots and floats. Their ranks stand in for them.
+    people = np.unique(np.append(persons, -1))
+    ranks = np.searchsorted(people, persons) - 1
+    person, _ = vote(track, ranks[:, np.newaxis], tracks.score[:, np.newaxis])
     columns = person, *(column[voted] for column in (tracks.shot, tracks.start_ms, tracks.end_ms))
     rows = zip(*columns, tracks.score_sum[voted], strict=True)
     merged: list[list[float]] = []
@@ -62,4 +65,4 @@ def quartets(tracks: Tracks, persons: np.ndarray) -> Appearances:
     table = table[table[:, 3] - table[:, 2] >= MIN_APPEARANCE_MS]
     who, _, start, end = table[:, :4].T.astype(np.int64)
     confidence = np.minimum(table[:, 4] * SAMPLE_MS / (end - start), 1)
-    return Appearances(who, start, end, confidence.astype(np.float32))
+    return Appearances(people[who + 1], start, end, confidence.astype(np.float32))

@@ -40,3 +40,10 @@ def test_a_track_is_one_person_and_missed_samples_lower_its_confidence():
 
 def test_a_long_track_keeps_few_embeddings():
     assert len(video((0, 60_000, 0, 1)).embeddings) == 5
+
+
+def test_persons_keep_all_their_bits_and_strangers_stay_strangers():
+    persons = [2**63 - 1, 2**63 - 2, -1]
+    tracks = video(*((0, 400, 99 * place, place + 1) for place in range(3)))
+    found = quartets(tracks, np.array(persons)[tracks.embeddings[:, 0] - 1])
+    assert found.person.tolist() == sorted(persons)

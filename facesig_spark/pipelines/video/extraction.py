@@ -3,7 +3,7 @@
 import pickle
 from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 from pyspark.sql import SparkSession
@@ -73,7 +73,9 @@ def extracted(spark: SparkSession, files: list[Surveyed], model: ModelChoice) ->
     if not files:
         return
     done, total = 0, sum(item.file.size + 1 for item in files)
-    with tqdm(total=total, desc=f"0 of {len(files):,} files", bar_format=BAR, smoothing=0) as bar:
+    # With `miniters` left to tqdm, it redraws between batches, and overstates the time left.
+    style: dict[str, Any] = {"bar_format": BAR, "smoothing": 0, "miniters": 1}
+    with tqdm(total=total, desc=f"0 of {len(files):,} files", **style) as bar:
         for batch in _batches(files, parallelism(spark)):
             yield _extract(spark, batch, model)
             done += len(batch)

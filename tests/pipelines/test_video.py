@@ -1,0 +1,212 @@
+"""Video files through the verbs, on Spark, with the real models."""
+
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import onnx
+import pandas as pd
+import pytest
+from deltalake import DeltaTable
+from faces.filming import film, frames, portrait, scene
+from footage import episode, noisy, part, saved
+
+import facesig_spark as facesig
+from facesig_spark.catalogue import tables
+from facesig_spark.catalogue.folder import Catalogue
+from facesig_spark.cli import main
+from facesig_spark.pipelines.video import extraction
+from facesig_spark.pipelines.video.queries import load_queries
+
+CASTS = [("collins",), ("hopper",), ("hopper", "collins"), ()]
+
+
+def programme(seed, shots=30):
+    random = np.random.default_rng(seed)
+    casts = np.cumsum(random.integers(1, 4, shots)) % len(CASTS)
+    return [
+        (random.integers(4, 14) / 5, scene(*CASTS[cast], grey=40 + 120 * (shot % 2)))
+        for shot, cast in enumerate(casts)
+    ]
+
+
+def filmed(path, *shots):
+    path.parent.mkdir(exist_ok=True)
+    return film(path, frames(*shots, fps=5))
+
+
+def run(*arguments):
+    with pytest.raises(SystemExit) as stop:
+        main(list(map(str, arguments)))
+    return stop.value.code
+
+
+def table(catalogue, name):
+    return DeltaTable(catalogue / name).to_pandas()
+
+
+def version(catalogue):
+    return sorted(catalogue.rglob("*.json"))
+
+
+def persons_in(spark, catalogue, video):
+    loaded, _ = load_queries(spark, Catalogue(catalogue), video)
+    return set(loaded.signatures.first().persons)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def models_folder(models):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FACESIG_MODELS", str(models.embedder.parent))
+        yield
+
+
+@pytest.fixture(scope="module")
+def archive(spark, models_folder, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("video")
+    filmed(folder / "in" / "show.mp4", *programme(1))
+    filmed(folder / "in" / "blank.mkv", (2, scene()))
+    (folder / "in" / "empty.mp4").touch()
+    saved(folder / "in" / "logs.parquet", logged=episode(1))
+    done = facesig.ingest(spark, folder / "catalogue", folder / "in")
+    assert (done.added, [file[1:] for file in done.set_aside]) == (
+        3,
+        [("empty", "the file is empty")],
+    )
+    return folder
+
+
+@pytest.fixture
+def catalogue(archive, tmp_path):
+    return shutil.copytree(archive / "catalogue", tmp_path / "catalogue")
+
+
+def test_every_query_has_its_row_and_matching_writes_nothing(catalogue, tmp_path, capsys):
+    show, queries, before = programme(1), tmp_path / "queries", version(catalogue)
+    filmed(queries / "copy.mp4", *((seconds, image.convert("L")) for seconds, image in show[4:]))
+    filmed(queries / "other.mp4", *programme(2, 20))
+    filmed(queries / "blank.mp4", (1, scene()))
+    (queries / "text.avi").write_text("no video")
+    whole = filmed(queries / "cut.mkv", *show[:8]).read_bytes()
+    (queries / "cut.mkv").write_bytes(whole[: len(whole) // 2])
+    saved(queries / "logs.parquet", log=noisy(part(episode(1), 300, 500)))
+
+    assert run("match", catalogue, queries, "--out", tmp_path / "m.csv") == 3
+    rows = pd.read_csv(tmp_path / "m.csv").set_index("query_id")
+    assert rows[rows.accepted].video_id.to_dict() == {"copy": "show", "log": "logged"}
+    assert rows.offset["copy"] == pytest.approx(sum(shot[0] for shot in show[:4]), abs=0.2)
+    assert rows.reason["blank"].startswith("can't be judged")
+    assert rows.reason["text"].startswith("set aside: not a video")
+    assert rows.reason["cut"].startswith("set aside: truncated")
+    assert len(rows) == 6 and version(catalogue) == before
+    error = capsys.readouterr().err
+    assert "5 of 5 files" in error and "text.avi: not a video" in error
+
+
+def test_known_files_are_not_extracted_again_and_others_need_replace(
+    spark, archive, catalogue, tmp_path, monkeypatch
+):
+    before, changed = version(catalogue), filmed(tmp_path / "show.mp4", (2, scene("hopper")))
+    known = [archive / "in" / name for name in ("show.mp4", "blank.mkv")]
+    with monkeypatch.context() as patch:
+        patch.delattr(extraction, "_extract")
+        assert facesig.ingest(spark, catalogue, known).unchanged == 2
+        with pytest.raises(facesig.InputError, match=r"'show'.*--replace"):
+            facesig.ingest(spark, catalogue, changed)
+    assert version(catalogue) == before
+
+    persons = persons_in(spark, catalogue, changed)
+    assert facesig.ingest(spark, catalogue, changed, replace=True).replaced == 1
+    # Nothing is left of the batch that brought this face.
+    DeltaTable(catalogue / "videos").delete("video_id != 'show'")
+    assert (
+        persons_in(spark, catalogue, changed) == persons == {*table(catalogue, "videos").persons[0]}
+    )
+
+
+def test_a_killed_ingest_keeps_its_finished_batches_and_no_other_looks(
+    spark, tmp_path, monkeypatch
+):
+    catalogue, write, extract, extracted = tmp_path / "new", tables.write, extraction._extract, []
+    filmed(tmp_path / "in" / "a.mp4", (2, scene("collins")))
+    second = filmed(tmp_path / "in" / "b.mp4", (2, scene("hopper")))
+
+    def crash(rows, target, name):
+        if name == "videos" and extracted == ["a", "b"]:
+            raise KeyboardInterrupt
+        write(rows, target, name)
+
+    def noted(spark, files, model):
+        extracted.extend(item.file.video_id for item in files)
+        return extract(spark, files, model)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(extraction, "MAX_SLICES", 1)
+        patch.setattr(extraction, "_extract", noted)
+        patch.setattr(tables, "write", crash)
+        with pytest.raises(KeyboardInterrupt):
+            facesig.ingest(spark, catalogue, tmp_path / "in")
+        assert table(catalogue, "looks").person.nunique() == 2
+        # To a query, that face is still a stranger.
+        assert not persons_in(spark, catalogue, second) & {*table(catalogue, "persons").person}
+        extracted.clear()
+        done = facesig.ingest(spark, catalogue, tmp_path / "in")
+    assert (done.added, done.unchanged, extracted) == (1, 1, ["b"])
+    looks = table(catalogue, "looks")
+    assert {*looks.dropna().batch} == {*table(catalogue, "videos").batch}
+    assert looks.number.is_unique and looks.embedding.isna().any()
+
+
+def test_enrolled_names_show_in_an_export_that_reads_back_unchanged(spark, catalogue, tmp_path):
+    folder = tmp_path / "portraits" / "Grace Hopper"
+    folder.mkdir(parents=True)
+    for who in ("collins", "hopper"):  # the first is a mistake, and is put right
+        portrait(who).save(folder / "1.png")
+        scene().save(folder / "wall.png")
+        assert run("enroll", catalogue, folder.parent) == 3
+    assert run("export", catalogue, "--out", tmp_path / "out.csv") == 0
+    shown = pd.read_csv(tmp_path / "out.csv").query("video_id == 'show'")
+    named = shown[shown.person == "Grace Hopper"]
+    on_screen = sum(
+        seconds
+        for seconds, image in programme(1)
+        if image.getpixel((80, 90)) == scene("hopper").getpixel((80, 90))
+    )
+    assert (named.end - named.start).sum() == pytest.approx(on_screen, abs=0.5)
+    assert shown.person.nunique() == 2
+    assert facesig.ingest(spark, catalogue, tmp_path / "out.csv").unchanged == 3
+
+    logs = "".join(file.read_text() for file in version(catalogue))
+    assert "Hopper" not in logs and 'embedding\\":' not in logs
+    assert not any(str(key) in logs for key in table(catalogue, "persons").person)
+
+
+def test_a_second_model_is_refused(archive, catalogue, models, tmp_path, capsys):
+    other = shutil.copytree(models.embedder.parent, tmp_path / "models")
+    embedder = onnx.load(models.embedder)
+    embedder.doc_string = "retrained"
+    onnx.save(embedder, other / models.embedder.name)
+    for verb in (["ingest"], ["match", "--out", tmp_path / "m.csv"]):
+        assert run(*verb, catalogue, archive / "in" / "show.mp4", "--models", other) == 2
+        assert models.identifier in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("other", ["show.mkv", "logs.csv"])
+def test_two_files_with_one_id_are_refused(spark, archive, tmp_path, other):
+    (tmp_path / other).write_text("video_id,person,start,end\nshow,Ann,1,2\n")
+    with pytest.raises(facesig.InputError, match="be the video 'show'"):
+        facesig.ingest(spark, tmp_path / "new", [archive / "in" / "show.mp4", tmp_path / other])
+    assert not (tmp_path / "new").exists()
+
+
+def test_without_the_extra_only_video_is_refused(archive, tmp_path):
+    code = """if True:
+        import sys
+        sys.modules.update(dict.fromkeys(["av", "faiss", "onnxruntime", "huggingface_hub"]))
+        from facesig_spark import cli, export, ingest, match
+        cli.main(sys.argv[1:])
+    """
+    command = [sys.executable, "-c", code, "ingest", tmp_path / "new", archive / "in"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 2 and 'pip install ".[video]"' in done.stderr
