@@ -18,6 +18,7 @@ from facesig_spark.errors import FacesigError
 from facesig_spark.faces.decoding import UnreadableVideo
 
 STALL_SECONDS = 300
+ISOLATED = "FACESIG_ISOLATED"  # set in that process's environment
 
 Item = TypeVar("Item")
 _lock = threading.Lock()
@@ -50,7 +51,8 @@ def _helper() -> subprocess.Popen[bytes]:
             [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OMP_NUM_THREADS": "1"},
+            env=os.environ
+            | {"PYTHONPATH": os.pathsep.join(sys.path), "OMP_NUM_THREADS": "1", ISOLATED: "1"},
         )
     return _helpers[os.getpid()]
 

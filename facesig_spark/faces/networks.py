@@ -1,5 +1,6 @@
 """A Zoo file, rewritten so that onnxruntime takes it and runs it fast, with the same output."""
 
+import os
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ from onnx.helper import get_node_attr_value, make_node
 from onnx.numpy_helper import from_array, to_array
 
 from facesig_spark.errors import InputError
+from facesig_spark.faces.isolation import ISOLATED
 
 PROVIDERS = ("CUDAExecutionProvider", "CPUExecutionProvider")
 
@@ -22,7 +24,8 @@ def load_network(file: Path) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # Spark runs one task a core
     options.log_severity_level = 3
-    options.add_session_config_entry("session.set_denormal_as_zero", "1")
+    if ISOLATED in os.environ:  # it changes the arithmetic of everything else in the thread
+        options.add_session_config_entry("session.set_denormal_as_zero", "1")
     providers = [name for name in PROVIDERS if name in onnxruntime.get_available_providers()]
     return onnxruntime.InferenceSession(model.SerializeToString(), options, providers)
 

@@ -44,6 +44,6 @@ def test_a_long_track_keeps_few_embeddings():
 
 def test_persons_keep_all_their_bits_and_strangers_stay_strangers():
     persons = [2**63 - 1, 2**63 - 2, -1]
-    tracks = video(*((0, 400, 99 * place, place + 1) for place in range(3)))
+    tracks = video(*((0, 1000, 99 * place, place + 1) for place in range(3)))
     found = quartets(tracks, np.array(persons)[tracks.embeddings[:, 0] - 1])
     assert found.person.tolist() == sorted(persons)
