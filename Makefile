@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint lock
+.PHONY: install demo test test-cluster dist lint lock
 
 install: .venv/installed
 	@$(BIN)/python -m facesig_spark.runtime.prepare
@@ -19,7 +19,18 @@ demo: install
 	$(BIN)/facesig match build/demo/catalogue build/demo/queries.parquet --out build/demo/matches.csv
 
 test: install
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q --ignore tests/cluster
+
+# Needs SeaweedFS's `weed` on the PATH. Takes about twenty minutes.
+test-cluster: dist
+	$(BIN)/pytest -q -rP tests/cluster
+
+# What executors need: the wheel, its pinned dependencies and the jars.
+dist: install
+	rm -rf dist && mkdir -p dist/jars
+	$(BIN)/pip wheel --quiet --no-deps --wheel-dir dist .
+	cp requirements.lock dist
+	$(BIN)/python -c "import shutil, facesig_spark.runtime.java as java; [shutil.copy(jar, 'dist/jars') for jar in java.jars(s3=True)]"
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -20,6 +20,10 @@ if TYPE_CHECKING:
     from facesig_spark.pipelines.export import export as export
     from facesig_spark.pipelines.ingest import ingest as ingest
     from facesig_spark.pipelines.match import match as match
+    from facesig_spark.pipelines.nightly.night import nightly as nightly
+    from facesig_spark.pipelines.upkeep.forget import forget as forget
+    from facesig_spark.pipelines.upkeep.maintain import maintain as maintain
+    from facesig_spark.pipelines.upkeep.remove import remove as remove
     from facesig_spark.pipelines.video.enroll import enroll as enroll
     from facesig_spark.runtime.session import session as session
     from facesig_spark.settings import Settings as Settings
@@ -40,6 +44,10 @@ _HOMES = {
     "export": "pipelines.export",
     "ingest": "pipelines.ingest",
     "match": "pipelines.match",
+    "nightly": "pipelines.nightly.night",
+    "remove": "pipelines.upkeep.remove",
+    "forget": "pipelines.upkeep.forget",
+    "maintain": "pipelines.upkeep.maintain",
     "session": "runtime.session",
     "simulate": "evaluation.simulate",
     "status": "catalogue.folder",

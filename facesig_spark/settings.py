@@ -16,6 +16,8 @@ _RANGES = {
     "threshold": (0, 1),
     "reject_share": (0, 1),
     "trusted": (1, 1000),
+    "settle_seconds": (0, 3600),
+    "keep_hours": (0, 100_000),
     "shard_quartets": (1, 100_000_000),
 }
 
@@ -32,6 +34,8 @@ class Settings:
     trusted: int
     similarity: str
     shard_quartets: int
+    settle_seconds: float
+    keep_hours: int
 
     @classmethod
     def load(cls, file: str | Path | None = None, **flags: Any) -> Self:

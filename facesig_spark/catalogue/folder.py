@@ -11,16 +11,19 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from deltalake import DeltaTable
 from deltalake.exceptions import DeltaError
-from filelock import FileLock, Timeout
 from pyarrow.fs import FileSelector, FileType
 
+from facesig_spark.catalogue import locks
 from facesig_spark.catalogue.location import Location
 from facesig_spark.errors import FacesigError, InputError
 
 FORMAT_VERSION = 1
-MARKER, LOCK = "facesig.json", ".lock"
+MARKER = "facesig.json"
+BESIDE_VIDEOS = ("quartets", "persons", "looks")
 BUCKETS = 16
-LOCK_WAIT_SECONDS = 5
+QUARTETS_PER_FILE = 8_000_000  # about 80 MB
+SPARE_FILES = 40  # of `videos`, before maintenance is due
+ROWS_PER_BLOCK = 65_536
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,7 @@ class Status:
     quartets: int
     persons: int
     hours: float  # from each video's first appearance to its last
+    maintenance_due: bool
 
 
 class Catalogue:
@@ -39,6 +43,8 @@ class Catalogue:
     def __init__(self, location: str | Path, *, may_be_new: bool = False) -> None:
         self.location = Location.of(location)
         self._files: dict[str, list[Location]] = {}
+        self._status: Status | None = None
+        self._is_writing = False
         self.buckets = BUCKETS
         if (self.location / MARKER).kind == FileType.File:
             self._read_marker()
@@ -71,37 +77,43 @@ class Catalogue:
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """Be the one writer, and create the catalogue if it is new. A crash releases the lock."""
-        if self.location.scheme:
-            raise InputError(
-                f"{self.location.shown}: only a catalogue on a local or mounted disk can be "
-                "written, because facesig has no lock for object stores"
-            )
-        folder = Path(self.location.path)
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            lock = FileLock(folder / LOCK).acquire(timeout=LOCK_WAIT_SECONDS)
-        except Timeout:
-            raise FacesigError(f"{self.location.shown}: another run is writing to it") from None
-        except OSError as error:
-            raise InputError(f"{self.location.shown} can't be written: {error.strerror}") from error
-        with lock:
-            if not (folder / MARKER).exists():
-                draft = folder / f".{MARKER}"
-                draft.write_text(json.dumps({"format_version": FORMAT_VERSION, "buckets": BUCKETS}))
-                draft.replace(folder / MARKER)
+        """Be the one writer, and create the catalogue if it is new."""
+        if self._is_writing:
+            yield
+            return
+        with locks.exclusive(self.location):
+            if (self.location / MARKER).kind == FileType.NotFound:
+                self.set_buckets(BUCKETS)
             self._read_marker()
             self.refresh()
-            yield
+            self._is_writing = True
+            try:
+                yield
+            finally:
+                self._is_writing = False
+
+    def set_buckets(self, buckets: int) -> None:
+        draft, marker = self.location / f".{MARKER}", self.location / MARKER
+        with marker.filesystem.open_output_stream(draft.path) as stream:
+            stream.write(
+                json.dumps({"format_version": FORMAT_VERSION, "buckets": buckets}).encode()
+            )
+        marker.filesystem.move(draft.path, marker.path)
+        self.buckets = buckets
 
     def refresh(self) -> None:
         self._files.clear()
+        self._status = None
 
     def files(self, table: str) -> list[Location]:
         """Spark takes seconds to replay a Delta log that delta-rs replays in milliseconds."""
+        # A writer adds to the others before it commits to `videos`, and deletes from them after.
+        # So they agree with any state of `videos` that lasted while they were listed.
+        while not self._files:
+            listed = {name: self._list(self.location / name) for name in ("videos", *BESIDE_VIDEOS)}
+            if self._is_writing or listed["videos"] == self._list(self.location / "videos"):
+                self._files = listed
         if table not in self._files:
-            if table != "videos":
-                self.files("videos")  # first, so that the others hold all of its batches
             self._files[table] = self._list(self.location / table)
         return self._files[table]
 
@@ -128,18 +140,30 @@ class Catalogue:
             except (OSError, pa.ArrowInvalid) as error:
                 raise FacesigError(f"{file.shown} is missing or damaged: {error}") from error
 
+    def blocks(self, table: str, *columns: str) -> Iterator[pa.Table]:
+        """For the driver to read a table in bounded memory."""
+        for file in self._parquet(table):
+            yield from map(pa.table, file.iter_batches(ROWS_PER_BLOCK, columns=columns or None))
+
     def status(self) -> Status:
-        videos = faceless = quartets = milliseconds = 0
-        for file in self._parquet("videos"):
-            for batch in file.iter_batches(columns=["quartets", "start_ms", "end_ms"]):
-                sizes, starts, ends = batch.to_pydict().values()
+        if self._status is None:
+            videos = faceless = quartets = milliseconds = 0
+            for block in self.blocks("videos", "quartets", "start_ms", "end_ms"):
+                sizes, starts, ends = block.to_pydict().values()
                 videos, faceless = videos + len(sizes), faceless + sizes.count(0)
-                quartets, milliseconds = (
-                    quartets + sum(sizes),
-                    milliseconds + sum(ends) - sum(starts),
-                )
-        persons = sum(file.metadata.num_rows for file in self._parquet("persons"))
-        return Status(FORMAT_VERSION, videos, faceless, quartets, persons, milliseconds / 3.6e6)
+                quartets += sum(sizes)
+                milliseconds += sum(ends) - sum(starts)
+            persons = sum(file.metadata.num_rows for file in self._parquet("persons"))
+            spare_files = len(self.files("videos")) - quartets // QUARTETS_PER_FILE
+            is_due = spare_files > SPARE_FILES or buckets_for(quartets) > self.buckets
+            self._status = Status(
+                FORMAT_VERSION, videos, faceless, quartets, persons, milliseconds / 3.6e6, is_due
+            )
+        return self._status
+
+
+def buckets_for(quartets: int) -> int:
+    return max(BUCKETS, 1 << (quartets // QUARTETS_PER_FILE).bit_length())
 
 
 def status(catalogue: str | Path) -> Status:

@@ -1,6 +1,6 @@
 """A folder or a storage URI, as Arrow, delta-rs and Spark each want it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from pyarrow.fs import FileSystem, FileType, LocalFileSystem
@@ -11,7 +11,7 @@ from facesig_spark.errors import InputError
 @dataclass(frozen=True)
 class Location:
     shown: str
-    filesystem: FileSystem
+    filesystem: FileSystem = field(compare=False, repr=False)
     path: str
     scheme: str  # empty for a local path
 

@@ -10,7 +10,9 @@ from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.catalogue.schemas import columns, ddl
 
 # The log keeps statistics after a vacuum, so none are taken of names or of their keys.
-_STATISTICS = {"evidence": "nats", "verdicts": "video_a"}
+_STATISTICS = {"evidence": "nats", "verdicts": "video_a"} | dict.fromkeys(
+    ("runs", "inbox", "queries", "results"), "run"
+)
 
 
 def read(spark: SparkSession, catalogue: Catalogue, table: str) -> DataFrame:
@@ -41,12 +43,22 @@ def write(rows: DataFrame, catalogue: Catalogue, table: str, mode: str = "append
     writer.save((catalogue.location / table).for_spark)
 
 
+def sql_name(catalogue: Catalogue, table: str) -> str:
+    return f"delta.`{(catalogue.location / table).for_spark.replace('`', '``')}`"
+
+
+def delete(rows: DataFrame, catalogue: Catalogue, table: str) -> None:
+    """Delete what agrees with one of the rows. Their values, unlike a predicate's, are not logged."""
+    if catalogue.files(table):
+        agree = " AND ".join(f"old.{name} = new.{name}" for name in rows.columns)
+        merge(rows.distinct(), catalogue, table, f"ON {agree} WHEN MATCHED THEN DELETE")
+
+
 def merge(rows: DataFrame, catalogue: Catalogue, table: str, clauses: str) -> None:
     """`MERGE INTO` the table, as `old`, from the rows, as `new`."""
     view, spark = f"facesig_{uuid.uuid4().hex}", rows.sparkSession
-    path = (catalogue.location / table).for_spark.replace("`", "``")
     rows.createTempView(view)
     try:
-        spark.sql(f"MERGE INTO delta.`{path}` AS old USING {view} AS new {clauses}")
+        spark.sql(f"MERGE INTO {sql_name(catalogue, table)} AS old USING {view} AS new {clauses}")
     finally:
         spark.catalog.dropTempView(view)

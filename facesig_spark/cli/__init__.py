@@ -14,13 +14,28 @@ from facesig_spark.cli.evaluate import evaluate
 from facesig_spark.cli.export import export
 from facesig_spark.cli.ingest import ingest
 from facesig_spark.cli.match import match
+from facesig_spark.cli.nightly import nightly
 from facesig_spark.cli.simulate import simulate
 from facesig_spark.cli.status import status
+from facesig_spark.cli.upkeep import forget, maintain, remove
 from facesig_spark.errors import FacesigError
 
 
 @click.group(
-    commands=[ingest, match, dedup, export, enroll, status, simulate, evaluate],
+    commands=[
+        ingest,
+        match,
+        dedup,
+        nightly,
+        export,
+        enroll,
+        status,
+        remove,
+        forget,
+        maintain,
+        simulate,
+        evaluate,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="facesig")

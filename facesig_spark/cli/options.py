@@ -28,7 +28,10 @@ class Cluster:
 
         if kernels and not self.remote:
             compile_kernels()
-        return session(self.master, self.remote, self.conf)
+        given = str(click.get_current_context().params)
+        return session(
+            self.master, self.remote, self.conf, s3="s3://" in given or "s3a://" in given
+        )
 
 
 def _group(
@@ -110,6 +113,8 @@ _SETTINGS: dict[str, dict[str, Any]] = {
     },
     "decide": {"type": click.Choice(CHOICES["decide"]), "help": "overlap is the paper's search."},
     "threshold": {"type": float, "help": "With --decide overlap: the least similarity."},
+    "settle_seconds": {"type": float, "help": "Take a file once it is this old and unchanged."},
+    "keep_hours": {"type": int, "help": "Keep superseded files this long, for running readers."},
     "similarity": {"type": click.Choice(CHOICES["similarity"]), "help": "hard ignores confidence."},
 }
 

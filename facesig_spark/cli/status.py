@@ -22,9 +22,10 @@ def status(catalogue: str, as_json: bool) -> None:
     faceless = (
         f" ({held.videos_without_faces:,} with no faces)" if held.videos_without_faces else ""
     )
+    advice = " `facesig maintain` is due." if held.maintenance_due else ""
     sentence = (
         f"{count(held.videos, 'video')}{faceless}, {held.hours:,.1f} hours, "
         f"{count(held.quartets, 'quartet')}, {count(held.persons, 'person')}. "
-        f"Format version {held.format_version}."
+        f"Format version {held.format_version}.{advice}"
     )
     click.echo(json.dumps(asdict(held)) if as_json else sentence)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from pyspark import StorageLevel
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import to_arrow_schema
 from pyspark.sql.types import StructType
@@ -23,11 +24,11 @@ def parallelism(spark: SparkSession) -> int:
 def computed(rows: DataFrame, *, now: bool = True) -> DataFrame:
     """Computed once, with its plan cut off: plans built on cached plans take minutes to analyse.
 
-    The rows stay with the executors, unless `spark.checkpoint.dir` names a safer place.
+    On a cluster two executors keep each block, so that one may die.
     """
-    if rows.sparkSession.conf.get("spark.checkpoint.dir", None):
-        return rows.checkpoint()
-    return rows.localCheckpoint(eager=now)
+    is_local = str(rows.sparkSession.conf.get("spark.master", "")).partition("[")[0] == "local"
+    level = StorageLevel.MEMORY_AND_DISK_DESER if is_local else StorageLevel.MEMORY_AND_DISK_2
+    return rows.localCheckpoint(eager=now, storageLevel=level)
 
 
 def map_batches(rows: DataFrame, task: Task, ddl: str) -> DataFrame:

@@ -14,6 +14,7 @@ from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.catalogue.schemas import ddl
 from facesig_spark.errors import InputError
 from facesig_spark.pipelines.batches import Columns, map_batches
+from facesig_spark.pipelines.forgotten import without_forgotten
 from facesig_spark.pipelines.load import Inputs, Loaded, divided
 from facesig_spark.pipelines.video import gallery
 from facesig_spark.pipelines.video.aside import SetAside
@@ -41,14 +42,10 @@ def ingest(
     """A known video id with other content is refused, unless `replace` is set."""
     target, options = Catalogue(catalogue, may_be_new=True), options or ReadOptions()
     loaded, files = divided(spark, inputs, options, with_names=True)
-    if files:
-        return _with_video(spark, target, loaded, files, replace, options)
-    assert loaded
-    with target.writing():
-        return add(spark, target, loaded, replace)
+    return add_inputs(spark, target, loaded, files, replace, options)
 
 
-def _with_video(
+def add_inputs(
     spark: SparkSession,
     target: Catalogue,
     others: Loaded | None,
@@ -56,6 +53,11 @@ def _with_video(
     replace: bool,
     options: ReadOptions,
 ) -> Ingested:
+    """Video `files`, and `others` that are loaded with their names."""
+    if others and not files:
+        with target.writing():
+            return add(spark, target, others, replace)
+
     from facesig_spark.pipelines.video.intake import Intake
     from facesig_spark.pipelines.video.model_choice import ModelChoice
 
@@ -86,7 +88,8 @@ def add(
         "video_id", F.col("content_hash").alias("known_hash")
     )
     batch = F.lit(gallery.next_batch(target))
-    hashed = loaded.signatures.withColumns({"content_hash": F.xxhash64(*PACKED), "batch": batch})
+    signatures = without_forgotten(loaded.signatures, target)
+    hashed = signatures.withColumns({"content_hash": F.xxhash64(*PACKED), "batch": batch})
     changed = hashed.join(known, "video_id", how="left").where(
         ~F.col("content_hash").eqNullSafe(F.col("known_hash"))
     )
@@ -118,7 +121,7 @@ def _conflict(target: Catalogue, example: str, count: int) -> InputError:
 def _commit(videos: DataFrame, catalogue: Catalogue, replaces: bool) -> None:
     """Delta has no transaction across tables, so the batch counts only once `videos` has it."""
     tables.write(_new_persons(videos, catalogue), catalogue, "persons")
-    tables.write(_by_person(videos, catalogue.buckets), catalogue, "quartets")
+    tables.write(by_person(videos, catalogue.buckets), catalogue, "quartets")
     if not replaces:
         tables.write(videos, catalogue, "videos")
         return
@@ -144,7 +147,7 @@ def _new_persons(videos: DataFrame, catalogue: Catalogue) -> DataFrame:
     )
 
 
-def _by_person(videos: DataFrame, buckets: int) -> DataFrame:
+def by_person(videos: DataFrame, buckets: int) -> DataFrame:
     def lanes(batches: Iterator[pa.RecordBatch]) -> Iterator[Columns]:
         for batch in batches:
             signatures = unpack(pa.table(batch))

@@ -45,20 +45,29 @@ class Loaded:
     videos: int
     quartets: int
 
+    def __add__(self, other: "Loaded") -> "Loaded":
+        signatures = self.signatures.unionByName(other.signatures, allowMissingColumns=True)
+        return Loaded(signatures, self.videos + other.videos, self.quartets + other.quartets)
+
+
+def measured(signatures: DataFrame) -> Loaded:
+    videos, quartets = signatures.agg(F.count("*"), F.sum("quartets")).collect()[0]
+    return Loaded(signatures, videos, quartets or 0)
+
 
 def load(
     spark: SparkSession, inputs: Inputs, options: ReadOptions | None, *, with_names: bool = False
 ) -> Loaded:
     """For anything but video. Raises InputError before anything is done with a bad input."""
     options = options or ReadOptions()
-    schema = _parts_ddl(with_names)
+    schema = parts_ddl(with_names)
     if isinstance(inputs, DataFrame):
         sources.check(inputs.limit(0).toArrow(), "the DataFrame", options)
-        return _whole(map_batches(inputs, partial(_check, options), schema), schema)
+        return whole(map_batches(inputs, partial(_check, options), schema), schema)
     splits = sorted(_plan(inputs, options), key=lambda split: -split.size)
     tasks = max(parallelism(spark), -(-sum(split.size for split in splits) // BYTES_PER_TASK))
     parts = map_batches(spread(spark, splits, tasks), partial(_read, options), schema)
-    return _whole(parts, schema, tasks)
+    return whole(parts, schema, tasks)
 
 
 def divided(
@@ -85,17 +94,17 @@ def load_quartets(
     spark: SparkSession, tables: list[pa.Table], *, with_names: bool = False
 ) -> Loaded:
     """From checked quartets that the driver holds."""
-    schema = _parts_ddl(with_names)
+    schema = parts_ddl(with_names)
     rows = [row for table in tables for row in pa.table(from_quartets(table)).to_pylist()]
-    return _whole(spark.createDataFrame(rows, schema), schema)
+    return whole(spark.createDataFrame(rows, schema), schema)
 
 
-def _parts_ddl(with_names: bool) -> str:
+def parts_ddl(with_names: bool) -> str:
     names = [f"{name} {kind}" for name, kind in _NAMES.items() if with_names]
     return ", ".join([SIGNATURE_DDL, *names, "error STRING"])
 
 
-def _whole(parts: DataFrame, schema: str, tasks: int | None = None) -> Loaded:
+def whole(parts: DataFrame, schema: str, tasks: int | None = None) -> Loaded:
     signatures = computed(
         map_groups(parts, "video_id", _merge, f"{schema}, trusted ARRAY<BOOLEAN>", tasks), now=False
     )

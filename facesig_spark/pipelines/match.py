@@ -42,10 +42,12 @@ def match_loaded(
     loaded: Loaded,
     settings: Settings,
     set_aside: Sequence[SetAside] = (),
+    among: DataFrame | None = None,
 ) -> DataFrame:
+    """`among` narrows the search to some of the catalogue's videos."""
     videos = tables.read(spark, source, "videos")
     grid = shards.grid_for(spark, loaded.videos, loaded.quartets, source, settings)
-    joined = shards.join(loaded.signatures, videos, source, grid)
+    joined = shards.join(loaded.signatures, videos if among is None else among, source, grid)
     found = shards.score(joined, kernel(f"by_{settings.decide}", settings), FINDINGS, settings)
     judge = partial(decide, settings, source.status().videos == 0)
     rows = computed(map_groups(found, "query_id", judge, f"{ddl('matches')}, stretch STRING"))

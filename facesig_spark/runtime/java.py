@@ -1,4 +1,4 @@
-"""Java, and Delta's jars."""
+"""Java, and the jars that Spark lacks."""
 
 import os
 import re
@@ -15,6 +15,12 @@ from facesig_spark.cache import cache_folder
 from facesig_spark.errors import FacesigError
 
 OLDEST_JAVA = 17
+# What the Hadoop inside Spark 4.2 was built with.
+S3_JARS = [
+    "org.apache.hadoop:hadoop-aws:3.5.0",
+    "software.amazon.awssdk:bundle:2.35.4",
+    "software.amazon.s3.analyticsaccelerator:analyticsaccelerator-s3:1.3.1",
+]
 
 
 def java() -> str:
@@ -51,33 +57,27 @@ def class_archive() -> Path:
     return Path(sys.prefix, "share", "facesig", "spark-classes.jsa")
 
 
-def delta_jars() -> list[Path]:
-    """Fetched from Maven Central once. Delta's other dependencies are Spark's own, or unused."""
+def jars(*, s3: bool = False) -> list[Path]:
+    """Fetched from Maven Central once. Their other dependencies are Spark's own, or unused."""
     delta, spark = version("delta-spark"), version("pyspark").rpartition(".")[0]
-    folder = cache_folder("jars")
-    jars = {
-        name: folder / f"{name}-{delta}.jar"
-        for name in (f"delta-spark_{spark}_2.13", "delta-storage")
-    }
-    for artifact, jar in jars.items():
-        if not jar.exists():
-            _fetch(artifact, delta, jar)
-    return list(jars.values())
+    wanted = [f"io.delta:delta-spark_{spark}_2.13:{delta}", f"io.delta:delta-storage:{delta}"]
+    return [_cached(*name.split(":")) for name in wanted + (S3_JARS if s3 else [])]
 
 
-def _fetch(artifact: str, release: str, jar: Path) -> None:
+def _cached(group: str, artifact: str, release: str) -> Path:
+    jar = cache_folder("jars") / f"{artifact}-{release}.jar"
+    if jar.exists():
+        return jar
     check_java()
     print(f"Fetching {jar.name} (once)", file=sys.stderr)
     ivy = next(Path(_find_spark_home(), "jars").glob("ivy-*.jar"))
     with tempfile.TemporaryDirectory(dir=jar.parent) as scratch:
         command = [java(), f"-Divy.home={scratch}", "-jar", str(ivy), "-notransitive"]
-        command += ["-dependency", "io.delta", artifact, release, "-confs", "master"]
-        done = subprocess.run(
-            [*command, "-retrieve", "[artifact].[ext]"], cwd=scratch, capture_output=True
-        )
-        if done.returncode:
+        command += ["-dependency", group, artifact, release, "-confs", "master"]
+        command += ["-retrieve", "[artifact].[ext]"]
+        if subprocess.run(command, cwd=scratch, capture_output=True).returncode:
             raise FacesigError(
-                f"io.delta:{artifact}:{release} could not be fetched from Maven Central. "
+                f"{group}:{artifact}:{release} could not be fetched from Maven Central. "
                 f"Without a network, put that jar at {jar}"
             )
-        Path(scratch, f"{artifact}.jar").replace(jar)
+        return Path(scratch, f"{artifact}.jar").replace(jar)

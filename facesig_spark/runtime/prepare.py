@@ -5,7 +5,7 @@ import sys
 
 from facesig_spark.errors import FacesigError
 from facesig_spark.matching.cached import kernel_folder
-from facesig_spark.runtime.java import check_java, class_archive, delta_jars
+from facesig_spark.runtime.java import check_java, class_archive, jars
 
 
 def compile_kernels() -> None:
@@ -26,7 +26,7 @@ def archive_classes() -> None:
 if __name__ == "__main__":
     try:
         check_java()
-        delta_jars()
+        jars()
         compile_kernels()
         archive_classes()
     except FacesigError as error:

@@ -4,6 +4,7 @@ import os
 import sys
 import tempfile
 from collections.abc import Mapping
+from pathlib import Path
 
 from pyspark import SparkConf, SparkContext
 from pyspark.errors import PySparkRuntimeError
@@ -11,18 +12,23 @@ from pyspark.java_gateway import launch_gateway
 from pyspark.sql import SparkSession
 
 from facesig_spark.errors import FacesigError
-from facesig_spark.runtime.java import check_java, class_archive, delta_jars, java
+from facesig_spark.runtime.java import check_java, class_archive, jars, java
 from facesig_spark.settings import packaged
 
+_S3_CLASS = "org/apache/hadoop/fs/s3a/S3AFileSystem.class"
 _DELTA_CLASS = "io/delta/sql/DeltaSparkSessionExtension.class"
 
 
 def session(
-    master: str | None = None, remote: str | None = None, conf: Mapping[str, str] | None = None
+    master: str | None = None,
+    remote: str | None = None,
+    conf: Mapping[str, str] | None = None,
+    *,
+    s3: bool = False,
 ) -> SparkSession:
-    """A session with Delta. Under spark-submit it is the one that was submitted."""
+    """A session with Delta, and with S3 if asked. Under spark-submit, the one that was submitted."""
     profiles, conf = packaged("spark.toml"), dict(conf or {})
-    if remote:
+    if remote := remote or os.environ.get("SPARK_REMOTE"):
         return SparkSession.builder.remote(remote).config(map=dict(conf)).getOrCreate()
     if active := SparkSession.getActiveSession():
         return active
@@ -33,24 +39,33 @@ def session(
         SparkContext._ensure_initialized()
         conf = dict(SparkConf().getAll()) | conf
 
-    defaults = {"spark.app.name": "facesig", **profiles["common"]}
+    defaults = {"spark.app.name": "facesig", **profiles["common"], **(_s3_address() if s3 else {})}
     is_embedded = conf.get("spark.master", "local").partition("[")[0] == "local"
     if is_embedded:
         os.environ["PYSPARK_PYTHON"] = sys.executable
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
         defaults |= profiles["embedded"] | _sized_from_machine()
-    if is_submitted:
-        conf = defaults | conf
-        _add_delta_to_running_jvm(conf)
-    else:
-        jars = [str(jar) for jar in delta_jars()]
-        if is_embedded:
-            defaults["spark.driver.extraClassPath"] = os.pathsep.join(jars)
-        else:
-            conf["spark.jars"] = ",".join([*jars, *filter(None, [conf.get("spark.jars")])])
-        conf = defaults | conf
+    conf = defaults | conf
+    if not is_submitted:
+        paths = [*map(str, jars(s3=s3)), conf.get("spark.driver.extraClassPath")]
+        conf["spark.driver.extraClassPath"] = os.pathsep.join(filter(None, paths))
         _launch_quietly(conf)
+    added = _add_to_running_jvm(s3) if is_submitted else jars(s3=s3)
+    # Executors that have jars of their own, as `make dist` gives them, are sent none.
+    if added and (is_submitted or not is_embedded) and "spark.executor.extraClassPath" not in conf:
+        uris = [*(jar.as_uri() for jar in added), conf.get("spark.jars")]
+        conf["spark.jars"] = ",".join(filter(None, uris))
     return SparkSession.builder.config(map=dict(conf)).getOrCreate()
+
+
+def _s3_address() -> dict[str, str]:
+    """Arrow and delta-rs take it from the environment. Keys stay there too, out of Spark's conf."""
+    given = {
+        "endpoint": os.environ.get("AWS_ENDPOINT_URL"),
+        "endpoint.region": os.environ.get("AWS_REGION"),
+    }
+    given["path.style.access"] = given["endpoint"] and "true"
+    return {f"spark.hadoop.fs.s3a.{key}": value for key, value in given.items() if value}
 
 
 def _sized_from_machine() -> dict[str, str]:
@@ -93,13 +108,14 @@ def _launch_quietly(conf: dict[str, str]) -> None:
     SparkContext._ensure_initialized(gateway=gateway)
 
 
-def _add_delta_to_running_jvm(conf: dict[str, str]) -> None:
-    """So that spark-submit needs no --packages."""
+def _add_to_running_jvm(s3: bool) -> list[Path]:
+    """The jars that the platform lacks, so that spark-submit needs no --packages."""
     jvm = SparkContext._jvm
     assert jvm
     loader = jvm.java.lang.Thread.currentThread().getContextClassLoader()
-    if loader.getResource(_DELTA_CLASS) is None:
-        jars = [jar.as_uri() for jar in delta_jars()]
-        for jar in jars:
-            loader.addURL(jvm.java.net.URL(jar))
-        conf["spark.jars"] = ",".join([*jars, *filter(None, [conf.get("spark.jars")])])
+    missing = [] if loader.getResource(_DELTA_CLASS) else jars()
+    if s3 and not loader.getResource(_S3_CLASS):
+        missing += [jar for jar in jars(s3=True) if jar not in jars()]
+    for jar in missing:
+        loader.addURL(jvm.java.net.URL(jar.as_uri()))
+    return missing

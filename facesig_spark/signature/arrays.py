@@ -90,3 +90,16 @@ def cut(signatures: Signatures, low_ms: Ints, high_ms: Ints) -> Signatures:
     kept = start < end
     person, confidence = np.repeat(signatures.person, counts)[kept], signatures.confidence[kept]
     return from_rows(signatures.size, owner[kept], person, start[kept], end[kept], confidence)
+
+
+def keep_lanes(signatures: Signatures, stays: np.ndarray) -> Signatures:
+    counts = np.diff(signatures.first_quartet)
+    rows = np.repeat(stays, counts)
+    return Signatures(
+        offsets(stays)[signatures.first_lane],
+        signatures.person[stays],
+        offsets(counts[stays]),
+        signatures.start_ms[rows],
+        signatures.end_ms[rows],
+        signatures.confidence[rows],
+    )

@@ -34,11 +34,36 @@ def plan(inputs: Sequence[str], options: ReadOptions | None = None) -> list[Spli
     if video := next((file for file in files if file.reader == VIDEO), None):
         require_extra(video.origin)
     _refuse_shared_ids(files, options)
-    splits = []
-    for file in files:
-        with blaming(file.origin):
-            splits += parquet.divide(file, options) if file.reader == "parquet" else [file]
-    return splits
+    return [split for file in files for split in _divided(file, options)]
+
+
+def plan_each(
+    listed: Sequence[Entry], options: ReadOptions
+) -> tuple[list[tuple[list[str], Split]], dict[str, str]]:
+    """Each split with the identities of its files, and why the other files can't be read."""
+    identities, files, planned, reasons = {}, [], [], {}
+    for entry in listed:
+        try:
+            own = list(_files(entry))
+        except InputError as error:
+            reasons[entry.identity] = str(error)
+        else:
+            identities |= {file.paths[0]: entry.identity for file in own}
+            files += own
+    for file in pages.joined(files):
+        group = [identities[path] for path in file.paths]
+        if file.reader == VIDEO:
+            require_extra(file.origin)
+        try:
+            planned += [(group, split) for split in _divided(file, options)]
+        except InputError as error:
+            reasons |= dict.fromkeys(group, str(error))
+    return planned, reasons
+
+
+def _divided(file: Split, options: ReadOptions) -> list[Split]:
+    with blaming(file.origin):
+        return parquet.divide(file, options) if file.reader == "parquet" else [file]
 
 
 def _files(entry: Entry) -> Iterator[Split]:

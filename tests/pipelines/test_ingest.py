@@ -9,7 +9,7 @@ from deltalake import DeltaTable
 from footage import episode, noisy, part, saved, table
 
 import facesig_spark as facesig
-from facesig_spark.catalogue import folder, tables
+from facesig_spark.catalogue import folder, locks, tables
 from facesig_spark.cli import main
 
 COLUMNS = ["video_id", "person", "start", "end", "confidence"]
@@ -118,7 +118,7 @@ def test_a_crash_before_the_last_commit_shows_nothing_and_a_rerun_completes(
 
 
 def test_a_second_writer_is_refused(spark, catalogue, tmp_path, monkeypatch):
-    monkeypatch.setattr(folder, "LOCK_WAIT_SECONDS", 0)
+    monkeypatch.setattr(locks, "WAIT_SECONDS", 0)
     with (
         folder.Catalogue(catalogue).writing(),
         pytest.raises(facesig.FacesigError, match="another run"),

@@ -13,6 +13,7 @@ from pyspark.sql import functions as F
 
 from facesig_spark.catalogue import tables
 from facesig_spark.catalogue.folder import Catalogue
+from facesig_spark.catalogue.tombstones import Tombstones
 from facesig_spark.errors import InputError
 from facesig_spark.faces.enrolment import embed_portrait, representatives
 from facesig_spark.pipelines.batches import Columns, map_batches, parallelism
@@ -61,6 +62,8 @@ def enroll(
             embeddings[person_key(name)].append(np.frombuffer(embedding, np.int8))
     if names:
         with target.writing():
+            if forgotten := Tombstones.of(target).among(names.values()):
+                raise InputError(f"{folder}: {forgotten[0]!r} was forgotten, and can't be enrolled")
             gallery.refuse_another_model(target, model.identifier)
             _commit(spark, target, names, embeddings, model)
     return Enrolled(len(names), len(files) - len(set_aside), tuple(set_aside))

@@ -9,27 +9,17 @@ from collections.abc import Iterator
 
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 from pyspark.sql import SparkSession
 
 from facesig_spark.catalogue import tables
 from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.errors import InputError
 
-ROWS_PER_BLOCK = 65_536  # 8 MB of embeddings
 PORTRAIT_BATCH = 0
 
 
-def blocks(catalogue: Catalogue, table: str, *columns: str) -> Iterator[pa.Table]:
-    for file in catalogue.files(table):
-        with file.filesystem.open_input_file(file.path) as stream:
-            yield from map(
-                pa.table, pq.ParquetFile(stream).iter_batches(ROWS_PER_BLOCK, None, columns)
-            )
-
-
 def greatest(catalogue: Catalogue, table: str, column: str) -> int:
-    found = (pc.max(block[column]).as_py() or 0 for block in blocks(catalogue, table, column))
+    found = (pc.max(block[column]).as_py() or 0 for block in catalogue.blocks(table, column))
     return max(found, default=0)
 
 
@@ -41,7 +31,7 @@ def next_batch(catalogue: Catalogue) -> int:
 def committed(catalogue: Catalogue, *columns: str) -> Iterator[pa.Table]:
     newest = greatest(catalogue, "videos", "batch")
     counts = (pc.field("batch") <= newest) & pc.field("person").is_valid()
-    for block in blocks(catalogue, "looks", *sorted({"batch", "person", *columns})):
+    for block in catalogue.blocks("looks", *sorted({"batch", "person", *columns})):
         yield block.filter(counts)
 
 
@@ -62,7 +52,7 @@ def erase_abandoned(spark: SparkSession, catalogue: Catalogue) -> None:
         return
     newest = greatest(catalogue, "videos", "batch")
     abandoned = (pc.field("batch") > newest) & pc.field("person").is_valid()
-    if any(len(block.filter(abandoned)) for block in blocks(catalogue, "looks", "batch", "person")):
+    if any(len(block.filter(abandoned)) for block in catalogue.blocks("looks", "batch", "person")):
         erase = "UPDATE SET tag = NULL, person = NULL, embedding = NULL"
         clauses = f"ON old.batch > new.id WHEN MATCHED THEN {erase}"
         tables.merge(spark.range(newest, newest + 1), catalogue, "looks", clauses)

@@ -34,10 +34,4 @@ def load_queries(
         if batch.tracks:
             quartets.append(recognised(batch.tracks, catalogue))
     filmed = load_quartets(spark, quartets)
-    if loaded:
-        filmed = Loaded(
-            filmed.signatures.unionByName(loaded.signatures),
-            filmed.videos + loaded.videos,
-            filmed.quartets + loaded.quartets,
-        )
-    return filmed, set_aside
+    return filmed + loaded if loaded else filmed, set_aside

@@ -1,0 +1,66 @@
+import click
+
+from facesig_spark.cli.options import Cluster, cluster_options, setting_options
+from facesig_spark.cli.words import count
+from facesig_spark.settings import Settings
+
+
+@click.command()
+@click.argument("catalogue")
+@click.argument("ids", metavar="VIDEO_ID...", nargs=-1, required=True)
+@cluster_options
+def remove(catalogue: str, ids: tuple[str, ...], cluster: Cluster) -> None:
+    """Take videos out of a catalogue, all or nothing.
+
+    \b
+    Example:
+      facesig remove archive season1/episode4
+    """
+    from facesig_spark import remove, status
+
+    status(catalogue)
+    click.echo(f"Removed {count(remove(cluster.start(), catalogue, ids), 'video')}.")
+
+
+@click.command()
+@click.argument("catalogue")
+@click.argument("name")
+@cluster_options
+def forget(catalogue: str, name: str, cluster: Cluster) -> None:
+    """Erase a person for good, old files included. It may fail a running reader.
+
+    \b
+    Example:
+      facesig forget archive "Ann Lee"
+    """
+    from facesig_spark import forget, status
+
+    status(catalogue)
+    done = forget(cluster.start(), catalogue, name)
+    click.echo(
+        f"Erased from {count(done.videos, 'video')} and "
+        f"{count(done.queries, 'stored query', 'stored queries')}. That name can't be ingested again."
+    )
+    if not done.videos:
+        click.echo("facesig: no video showed that name. Is it spelled as in `export`?", err=True)
+
+
+@click.command()
+@click.argument("catalogue")
+@setting_options("keep_hours")
+@cluster_options
+def maintain(catalogue: str, settings: Settings, cluster: Cluster) -> None:
+    """Compact a catalogue, and clear what crashed runs left. `status` says when it is due.
+
+    \b
+    Example:
+      facesig maintain archive
+    """
+    from facesig_spark import maintain, status
+
+    status(catalogue)
+    done = maintain(cluster.start(), catalogue, settings=settings)
+    click.echo(
+        f"The tables had {count(done.files_before, 'file')} and have {done.files_after:,}. "
+        f"Deleted {count(done.files_deleted, 'old file')}."
+    )

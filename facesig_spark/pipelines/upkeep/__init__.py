@@ -1,0 +1,1 @@
+"""Removing videos, forgetting persons, and keeping the tables compact."""

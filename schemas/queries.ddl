@@ -1,0 +1,12 @@
+-- The queries of nightly runs, kept to be checked against later references. See videos.ddl.
+file STRING
+run BIGINT
+video_id STRING
+quartets INT
+start_ms INT
+end_ms INT
+persons ARRAY<BIGINT>
+counts ARRAY<INT>
+starts BINARY
+ends BINARY
+confidences BINARY

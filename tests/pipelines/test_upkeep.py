@@ -1,0 +1,106 @@
+import shutil
+
+import pyarrow.parquet as pq
+import pytest
+from footage import episode, saved, table
+from nights import AT_ONCE, rows_of, state
+
+import facesig_spark as facesig
+from facesig_spark.catalogue import folder as catalogue_folder
+from facesig_spark.catalogue import tables
+from facesig_spark.signature.persons import person_key
+
+NAME = "Zebulon Quixote"
+
+
+def traces(catalogue, *secrets):
+    """The files that hold any of the secrets, as text or as a value in compressed Parquet."""
+    for file in catalogue.rglob("*"):
+        if file.is_file():
+            content = (
+                str(pq.read_table(file).to_pylist())
+                if file.suffix == ".parquet"
+                else str(file.read_bytes())
+            )
+            if any(str(secret).lower() in content.lower() for secret in secrets):
+                yield file
+
+
+@pytest.fixture(scope="module")
+def pristine(spark, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("upkeep")
+    rows = table(a=episode(1, 400), b=episode(2, 400), c=episode(3, 100, range(10, 14)))
+    rows = rows.replace({"person": {rows.query("video_id == 'a'").person.mode()[0]: NAME}})
+    rows = rows.assign(scope=rows.video_id.map({"a": "global", "b": "video", "c": "global"}))
+    (folder / "inbox").mkdir()
+    rows.to_parquet(folder / "inbox" / "all.parquet")
+    for _, video in rows.groupby("video_id"):
+        facesig.ingest(spark, folder / "catalogue", spark.createDataFrame(video))
+    facesig.nightly(spark, folder / "catalogue", folder / "inbox", settings=AT_ONCE)
+    return folder, rows
+
+
+@pytest.fixture
+def catalogue(pristine, tmp_path):
+    return shutil.copytree(pristine[0] / "catalogue", tmp_path / "catalogue")
+
+
+def test_remove_is_all_or_nothing(spark, catalogue):
+    with pytest.raises(facesig.InputError, match="no video 'x'"):
+        facesig.remove(spark, catalogue, ["a", "x"])
+    assert facesig.remove(spark, catalogue, ["a", "c"]) == 2
+    assert {
+        *rows_of(spark, catalogue, "videos").video_id,
+        *rows_of(spark, catalogue, "quartets").video_id,
+    } == {"b"}
+
+
+def test_forget_leaves_no_trace_and_the_name_stays_out(spark, pristine, catalogue):
+    folder, rows = pristine
+    secrets = NAME, person_key(NAME), person_key(NAME, "b")
+    facesig.maintain(spark, catalogue)  # leaves superseded files
+    assert len(list(traces(catalogue, *secrets))) > 5
+
+    assert facesig.forget(spark, catalogue, f" {NAME.upper()}").videos == 2
+    assert list(traces(catalogue, *secrets)) == []
+    assert facesig.export(spark, catalogue).count() == (rows.person != NAME).sum()
+
+    assert facesig.ingest(spark, catalogue, folder / "inbox").unchanged == 3
+    again = catalogue.parent / "inbox"
+    again.mkdir()
+    rows.assign(video_id=rows.video_id + "2").to_parquet(again / "again.parquet")
+    facesig.nightly(spark, catalogue, again, settings=AT_ONCE)
+    facesig.ingest(spark, catalogue, again)
+    assert list(traces(catalogue, *secrets, person_key(NAME, "b2"))) == []
+
+
+def test_maintain_changes_nothing_visible_and_disturbs_no_reader(
+    spark, catalogue, tmp_path, monkeypatch
+):
+    before, write = state(spark, catalogue), tables.write
+
+    def crash(rows, target, name):
+        if name == "videos":
+            raise KeyboardInterrupt
+        write(rows, target, name)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(tables, "write", crash)
+        facesig.ingest(
+            spark, catalogue, saved(tmp_path / "d.parquet", d=episode(4, 100, range(30, 34)))
+        )
+    (catalogue / "videos" / "part-uncommitted.parquet").write_bytes(b"PAR1")
+    monkeypatch.setattr(catalogue_folder, "QUARTETS_PER_FILE", 10)
+    assert facesig.status(catalogue).maintenance_due
+    reader = facesig.export(spark, catalogue)
+
+    facesig.maintain(spark, catalogue)
+    assert reader.count() == facesig.status(catalogue).quartets
+    assert not facesig.status(catalogue).maintenance_due
+    series = rows_of(spark, catalogue, "quartets")
+    assert "d" not in set(series.video_id) and series.bucket.max() >= 16
+    assert set(rows_of(spark, catalogue, "persons").person) == set(series.person)
+
+    facesig.maintain(spark, catalogue, settings=facesig.Settings.load(keep_hours=0))
+    assert len(list((catalogue / "videos").glob("*.parquet"))) == 1
+    assert state(spark, catalogue) == before
