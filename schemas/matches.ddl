@@ -12,3 +12,4 @@ similarity DOUBLE
 evalue DOUBLE
 reason STRING  -- why the row is rejected
 evidence DOUBLE  -- nats; it still ranks matches whose e-value is too small for a double
+assignment STRING  -- JSON: who in the video each of the query's persons is, where timing said so

@@ -37,3 +37,16 @@ def state(spark, catalogue):
     results = rows_of(spark, catalogue, "results").drop(columns=["run", "file"])
     quartets = facesig.export(spark, catalogue).toArrow().to_pandas()
     return [rows.sort_values(list(rows)).to_csv(index=False) for rows in (quartets, results)]
+
+
+def traces(catalogue, *secrets):
+    """The files that hold any of the secrets, as text or as a value in compressed Parquet."""
+    for file in catalogue.rglob("*"):
+        if file.is_file():
+            content = (
+                str(pq.read_table(file).to_pylist())
+                if file.suffix == ".parquet"
+                else str(file.read_bytes())
+            )
+            if any(str(secret).lower() in content.lower() for secret in secrets):
+                yield file

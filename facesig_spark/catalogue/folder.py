@@ -145,6 +145,14 @@ class Catalogue:
         for file in self._parquet(table):
             yield from map(pa.table, file.iter_batches(ROWS_PER_BLOCK, columns=columns or None))
 
+    def has_labels(self) -> bool:
+        """Whether anyone in it is known only within one video."""
+        for file in self._parquet("persons"):
+            groups = map(file.metadata.row_group, range(file.num_row_groups))
+            if any(group.num_rows and group.column(0).statistics.min < 0 for group in groups):
+                return True
+        return False
+
     def status(self) -> Status:
         if self._status is None:
             videos = faceless = quartets = milliseconds = 0

@@ -48,7 +48,7 @@ def sql_name(catalogue: Catalogue, table: str) -> str:
 
 
 def delete(rows: DataFrame, catalogue: Catalogue, table: str) -> None:
-    """Delete what agrees with one of the rows. Their values, unlike a predicate's, are not logged."""
+    """Delete what agrees with one of the rows. Unlike a predicate, they are not logged."""
     if catalogue.files(table):
         agree = " AND ".join(f"old.{name} = new.{name}" for name in rows.columns)
         merge(rows.distinct(), catalogue, table, f"ON {agree} WHEN MATCHED THEN DELETE")

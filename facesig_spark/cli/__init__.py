@@ -42,7 +42,7 @@ from facesig_spark.errors import FacesigError
 def facesig() -> None:
     """Find copies of video by who is on screen when.
 
-    Exit status: 0 done, 1 failed, 2 bad usage or input.
+    Exit status: 0 done, 1 failed, 2 bad usage or input, 3 done with some inputs set aside.
     """
 
 

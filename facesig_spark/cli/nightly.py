@@ -45,7 +45,8 @@ def nightly(
     )
     sentences = (
         f"Matched {count(night.files, 'file')}; {night.waiting:,} still being written.\n"
-        f"{count(night.copies, 'copy', 'copies')} among {count(night.queries, 'query', 'queries')}, "
+        f"{count(night.copies, 'copy', 'copies')} among "
+        f"{count(night.queries, 'query', 'queries')}, "
         f"and {night.earlier_copies:,} among those of earlier nights.\n"
         f"Ingested {count(night.ingested, 'video')}. "
         f"The rows are in {catalogue.rstrip('/')}/results, with run = {night.run}"

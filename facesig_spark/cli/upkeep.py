@@ -39,7 +39,8 @@ def forget(catalogue: str, name: str, cluster: Cluster) -> None:
     done = forget(cluster.start(), catalogue, name)
     click.echo(
         f"Erased from {count(done.videos, 'video')} and "
-        f"{count(done.queries, 'stored query', 'stored queries')}. That name can't be ingested again."
+        f"{count(done.queries, 'stored query', 'stored queries')}. "
+        "That name can't be ingested again."
     )
     if not done.videos:
         click.echo("facesig: no video showed that name. Is it spelled as in `export`?", err=True)

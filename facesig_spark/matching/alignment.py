@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from facesig_spark.matching.assignment import NOBODY
 from facesig_spark.matching.chance import CEILING, SURPRISE, WEIGHT, Edges
 from facesig_spark.matching.channels import SCALES, log_density, shape_of
 from facesig_spark.matching.compiled import inner, kernel
@@ -45,6 +46,7 @@ class Reference(NamedTuple):
     video: int
     low: float
     high: float
+    partner: Ints  # the video's lane for each of the query's
 
 
 class Alignment(NamedTuple):
@@ -93,28 +95,25 @@ def _find_spans(edges: Edges, reference: Reference, line: Line, spans: Ints) -> 
     videos = reference.videos
     low_ms = (line.offset + line.speed * line.low) / MS
     high_ms = (line.offset + line.speed * line.high) / MS
-    lane, last_lane = videos.first_lane[reference.video], videos.first_lane[reference.video + 1]
-    own, last_own = 0, len(edges.person)
+    first_lane, lanes = videos.first_lane[reference.video], len(edges.person)
+    is_paired = spans[lanes:, 0]  # lent until each row's own turn comes
+    is_paired[:] = 0
+    for lane in reference.partner:
+        if lane != NOBODY:
+            is_paired[lane - first_lane] = 1
     persons = pulses = 0
-    while own < last_own or lane < last_lane:
-        in_query = lane == last_lane or (
-            own < last_own and edges.person[own] <= videos.person[lane]
-        )
-        in_video = own == last_own or (
-            lane < last_lane and videos.person[lane] <= edges.person[own]
-        )
+    for turn in range(len(spans)):
         a = b = c = d = 0
-        if in_query:
-            a = first_at_least(
-                edges.time[1::2], edges.first[own], edges.first[own + 1], line.low + MS / 2
-            )
-            b = first_at_least(edges.time[::2], a, edges.first[own + 1], line.high - MS / 2)
-            own += 1
-        if in_video:
+        if turn < lanes:
+            lane, last = reference.partner[turn], edges.first[turn + 1]
+            a = first_at_least(edges.time[1::2], edges.first[turn], last, line.low + MS / 2)
+            b = first_at_least(edges.time[::2], a, last, line.high - MS / 2)
+        else:
+            lane = NOBODY if is_paired[turn - lanes] else first_lane + turn - lanes
+        if lane != NOBODY:
             last = videos.first_quartet[lane + 1]
             c = first_at_least(videos.end_ms, videos.first_quartet[lane], last, low_ms)
             d = first_at_least(videos.start_ms, c, last, high_ms)
-            lane += 1
         if b > a or d > c:
             spans[persons, 0], spans[persons, 1] = a, b - a
             spans[persons, 2], spans[persons, 3] = c, d - c

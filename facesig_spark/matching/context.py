@@ -17,6 +17,7 @@ def contexts(videos: Signatures, segments: np.ndarray, stretch: Floats) -> Ints:
     """Who is on screen at each sample, a bit a person. `stretch` holds each query's bounds."""
     result = np.zeros((len(segments), SAMPLES), np.uint16)
     for index, segment in enumerate(segments):
+        unnamed = np.zeros(SAMPLES, np.int64)
         low, high = stretch[segment.query, 0], stretch[segment.query, 1]
         for lane in range(videos.first_lane[segment.video], videos.first_lane[segment.video + 1]):
             first, last = videos.first_quartet[lane], videos.first_quartet[lane + 1]
@@ -26,5 +27,9 @@ def contexts(videos: Signatures, segments: np.ndarray, stretch: Floats) -> Ints:
                 at_ms = (segment.offset + segment.speed * time) / MS
                 row = first_at_least(videos.end_ms, first, last, at_ms)
                 if row < last and videos.start_ms[row] <= at_ms:
-                    result[index, sample] |= 1 << (videos.person[lane] & 15)
+                    person = videos.person[lane]
+                    result[index, sample] |= 1 << (person & 15) if person >= 0 else 0
+                    unnamed[sample] += person < 0
+        for sample in range(SAMPLES):  # labels differ between copies, but their number doesn't
+            result[index, sample] |= (1 << min(unnamed[sample], 15)) & ~1
     return result

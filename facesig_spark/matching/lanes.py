@@ -20,6 +20,13 @@ def first_at_least(values: Ints | Floats, low: int, high: int, wanted: float) ->
     return low
 
 
+@inner
+def find_lane(signatures: Signatures, index: int, person: int) -> int:
+    low, high = signatures.first_lane[index], signatures.first_lane[index + 1]
+    lane = first_at_least(signatures.person, low, high, person)
+    return lane if lane < high and signatures.person[lane] == person else -1
+
+
 @kernel
 def sorted_order(values: Floats) -> Ints:
     """Compiled once here, as each use of numba's own sort costs seconds of compilation."""
@@ -39,13 +46,18 @@ def extents(signatures: Signatures) -> Floats:
     return result
 
 
-@kernel
-def as_pulses(signatures: Signatures, closed_ms: int) -> Signatures:
+def as_pulses(signatures: Signatures, closed_ms: int | Ints = 0) -> Signatures:
     """Drop what adds nothing to a person's on/off signal: empty quartets and those inside others.
 
-    Gaps shorter than `closed_ms` are closed. Ends then rise along a lane, as starts do.
-    Confidence is not carried over.
+    Gaps shorter than `closed_ms`, which may differ for each signature, are closed.
+    Ends then rise along a lane, as starts do. Confidence is not carried over.
     """
+    each = np.broadcast_to(closed_ms, signatures.size)
+    return _pulses(signatures, np.repeat(each, np.diff(signatures.first_lane)))
+
+
+@kernel
+def _pulses(signatures: Signatures, closed_ms: Ints) -> Signatures:
     start, end = np.empty_like(signatures.start_ms), np.empty_like(signatures.end_ms)
     first_quartet = np.zeros_like(signatures.first_quartet)
     count = 0
@@ -55,7 +67,7 @@ def as_pulses(signatures: Signatures, closed_ms: int) -> Signatures:
             begins, ends = signatures.start_ms[row], signatures.end_ms[row]
             if ends == begins or (count > first and ends <= end[count - 1]):
                 continue
-            if count > first and 0 <= begins - end[count - 1] < closed_ms:
+            if count > first and 0 <= begins - end[count - 1] < closed_ms[lane]:
                 end[count - 1] = ends
                 continue
             if count > first and begins == start[count - 1]:

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from facesig_spark.matching.assignment import by_name, of_segment
 from facesig_spark.matching.compiled import inner, kernel
 from facesig_spark.matching.lanes import MS, first_at_least
-from facesig_spark.signature.arrays import Floats, Signatures
+from facesig_spark.signature.arrays import Floats, Ints, Signatures
 
 
 @kernel
@@ -55,20 +56,13 @@ def as_signal(signatures: Signatures, hard: bool) -> Signatures:
 
 
 @inner
-def find_lane(signatures: Signatures, index: int, person: int) -> int:
-    low, high = signatures.first_lane[index], signatures.first_lane[index + 1]
-    lane = first_at_least(signatures.person, low, high, person)
-    return lane if lane < high and signatures.person[lane] == person else -1
-
-
-@inner
-def _similarity(queries: Signatures, videos: Signatures, segment: np.void) -> float:
+def _similarity(queries: Signatures, videos: Signatures, segment: np.void, partner: Ints) -> float:
     shared = area = 0.0
     offset, speed, low, high = segment["offset"], segment["speed"], segment["low"], segment["high"]
     for own in range(
         queries.first_lane[segment["query"]], queries.first_lane[segment["query"] + 1]
     ):
-        lane = find_lane(videos, segment["video"], queries.person[own])
+        lane = partner[own - queries.first_lane[segment["query"]]]
         first, last = (
             (videos.first_quartet[lane], videos.first_quartet[lane + 1]) if lane >= 0 else (0, 0)
         )
@@ -91,9 +85,16 @@ def _similarity(queries: Signatures, videos: Signatures, segment: np.void) -> fl
 
 
 @kernel
-def similarities(queries: Signatures, videos: Signatures, segments: np.ndarray) -> Floats:
+def similarities(
+    queries: Signatures, videos: Signatures, segments: np.ndarray, assigns: bool
+) -> Floats:
     """Overlap over the query's area, within each segment. Both sides come from `as_signal`."""
     result = np.empty(len(segments))
     for index in range(len(segments)):
-        result[index] = _similarity(queries, videos, segments[index])
+        segment = segments[index]
+        if assigns:
+            partner = of_segment(queries, videos, segment)
+        else:
+            partner = by_name(queries, segment.query, videos, segment.video)
+        result[index] = _similarity(queries, videos, segment, partner)
     return result

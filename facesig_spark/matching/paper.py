@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from facesig_spark.matching.compiled import inner, kernel
-from facesig_spark.matching.lanes import MS, extents, first_at_least, sorted_order
-from facesig_spark.matching.overlap import find_lane
+from facesig_spark.matching.lanes import MS, extents, find_lane, first_at_least, sorted_order
 from facesig_spark.matching.verify import SEGMENT
 from facesig_spark.signature.arrays import Floats, Ints, Signatures
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from facesig_spark.matching.compiled import inner, kernel
-from facesig_spark.matching.lanes import MS, as_pulses, first_at_least, sorted_order
+from facesig_spark.matching.lanes import MS, first_at_least, sorted_order
 from facesig_spark.matching.vectors import WIDTH
 from facesig_spark.signature.arrays import Floats, Ints, Signatures
 from facesig_spark.signature.trusted import WINDOW_PULSES
@@ -14,7 +14,6 @@ PART_PULSES = 24  # a long query may be copied in part only, so its windows are 
 BRIEF_PULSES = 8
 MINOR_SHARE = 0.04
 LONGEST_WINDOW = 640.0
-CLOSED_GAP_MS = 500  # a probe bridges briefer gaps: a splitting tracker's would drown its edges
 CELL = WIDTH  # seconds: a cell of displacements is one vector of one-second bins
 CAST_UNIT = 255  # a probe's cast weights sum to this, where one person fills every cell
 
@@ -117,7 +116,6 @@ def make_probes(queries: Signatures, slot: Ints, speed_groups: Floats, long_from
 
     A query of more than `long_from` pulses is searched for parts of itself too.
     """
-    queries = as_pulses(queries, CLOSED_GAP_MS)
     windows = cut_windows(queries, long_from)
     groups, variants = speed_groups.shape
     size = len(windows.query) * groups

@@ -11,12 +11,15 @@ from facesig_spark.matching.segments import SURE
 from facesig_spark.matching.shortlist import TIERS, Scope, make_postings, new_shortlist, scan
 from facesig_spark.matching.significance import ALIKE_RATIO
 from facesig_spark.matching.speeds import speed_groups
+from facesig_spark.matching.unnamed import is_unnamed, scan_unnamed
 from facesig_spark.matching.verify import Quota, drop_repeats, verify
 from facesig_spark.signature.arrays import Floats, Ints, Signatures
 
 STRONG_SCORE = 17.0
 LONG_PULSES = 64
-SEEDS_PER_PROBE = 8
+# A probe bridges briefer gaps, or a splitting tracker's would drown its edges.
+GAP_MS, UNNAMED_GAP_MS = 500, 1500
+SEEDS_PER_PROBE, UNNAMED_SEEDS = 8, 64
 SEED_MARGIN = 5.0  # a seed that scores this much below its probe's best is not followed
 # Nor is one below both of these. About one true match in a thousand is, from a poor recogniser.
 HOPELESS_SCORE, HOPELESS_EDGE = -55.0, -0.85
@@ -56,25 +59,29 @@ def search(
 
     With `holders`, footage is sought only until that many videos are known to hold it.
     """
-    queries, videos = as_pulses(queries, 0), as_pulses(videos, 0)
+    queries, videos = as_pulses(queries), as_pulses(videos)
     people, query_slot = np.unique(queries.person, return_inverse=True)
     video_slot = np.searchsorted(people, videos.person)
     video_slot = np.where(np.append(people, 0)[video_slot] == videos.person, video_slot + 1, 0)
     long_from = 2 * BRIEF_PULSES if self_join else LONG_PULSES
-    probes = make_probes(queries, query_slot + 1, speed_groups(any_speed), long_from)
+    unnamed_query, unnamed_video = is_unnamed(queries), is_unnamed(videos)
+    bridged = as_pulses(queries, np.where(unnamed_query, UNNAMED_GAP_MS, GAP_MS))
+    probes = make_probes(bridged, query_slot + 1, speed_groups(any_speed), long_from)
     postings, extent = make_postings(probes, len(people) + 2), extents(videos)
-    size = len(probes.query)
+    size, unnamed_probe = len(probes.query), unnamed_query[probes.query]
+    by_timing = unnamed_probe | unnamed_video.any()
 
+    is_part = np.bincount(probes.query)[probes.query] > len(speed_groups(any_speed))
     if self_join:
-        scope = Scope(
-            self_join.before[probes.query],
-            self_join.fresh_query[probes.query],
-            self_join.fresh_video,
-        )
+        before, fresh = self_join.before[probes.query], self_join.fresh_query[probes.query]
+        scope = Scope(before, fresh, self_join.fresh_video, is_part)
         shortlist = new_shortlist(size, 0, STRONG_SCORE, SELF_JOIN_TIER, budgeted=False)
     else:
-        scope = Scope(np.full(size, videos.size), np.ones(size, bool), np.ones(videos.size, bool))
-        shortlist = new_shortlist(size, SEEDS_PER_PROBE * top, STRONG_SCORE, 1, budgeted=top == 1)
+        scope = Scope(
+            np.full(size, videos.size), np.ones(size, bool), np.ones(videos.size, bool), is_part
+        )
+        keep = max(SEEDS_PER_PROBE * top, UNNAMED_SEEDS * by_timing.any())
+        shortlist = new_shortlist(size, keep, STRONG_SCORE, 1, budgeted=top == 1)
     quota = Quota(np.full((size, 2), holders or UNLIMITED), ALIKE_RATIO)
     # Until a query is described, all but its outermost edges are taken to count.
     pulses = np.diff(queries.first_quartet[queries.first_lane])
@@ -89,8 +96,15 @@ def search(
     for first in range(0, max(1, videos.size), step):
         last = min(videos.size, first + step)
         strong = scan(probes, postings, videos, extent, video_slot, first, last, scope, shortlist)
+        if by_timing.any():
+            more = scan_unnamed(
+                probes, unnamed_probe, videos, unnamed_video, extent, first, last, scope, shortlist
+            )
+            strong = np.concatenate([strong, more])
         best = shortlist.best
+        best["score"][~by_timing, SEEDS_PER_PROBE * top :] = -np.inf
         contends = _contenders(best, strong, probes, top)
+        contends[by_timing] = best["score"][by_timing] > -np.inf
         segments.append(followed(np.concatenate([strong, best[contends]])))
         # Where a part of a short query is a copy, its lesser seeds may be the other parts.
         parts = segments[-1][(segments[-1]["nats"] > SURE) & (segments[-1]["tier"] == 0)]

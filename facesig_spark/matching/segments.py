@@ -124,7 +124,7 @@ def _grown(edges: Edges, reference: Reference, core: Fit, any_speed: bool) -> Fi
                 break
         if is_whole(edges, reference, core.line):
             break
-        before, after = _widened(edges, low, high)
+        before, after = widened(edges, low, high)
         line, profile = _explore(edges, reference, core, before, after)
     return best
 
@@ -151,7 +151,7 @@ def _clipped(edges: Edges, reference: Reference, line: Line, low: float, high: f
 
 
 @inner
-def _widened(edges: Edges, low: float, high: float) -> tuple[float, float]:
+def widened(edges: Edges, low: float, high: float) -> tuple[float, float]:
     """By its own length, and across any time in which nobody appears."""
     times = edges.in_order
     before = times[max(0, first_at_least(times, 0, len(times), low) - REACH)]

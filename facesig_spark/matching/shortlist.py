@@ -60,6 +60,7 @@ class Scope(NamedTuple):
     before: Ints
     fresh_probe: np.ndarray
     fresh_video: np.ndarray
+    is_part: np.ndarray  # [probe]: other probes cover more of its query
 
 
 class Shortlist(NamedTuple):
@@ -128,8 +129,7 @@ def scan(
     for video in range(first_video, last_video):
         cast = slot[videos.first_lane[video] : videos.first_lane[video + 1]]
         waiting = _choose_visitors(postings, cast, video, scope, shared, visitors)
-        # A window's centre may lie outside a video that it only partly overlaps.
-        first_cell, last_cell = int(extent[video, 0] // CELL) - 4, int(extent[video, 1] // CELL) + 5
+        first_cell, last_cell = cells_of(extent, video)
         for begin in range(first_cell, last_cell if waiting else first_cell, REEL_CELLS):
             cells, origin = min(REEL_CELLS, last_cell - begin), (begin - MARGIN_CELLS) * CELL
             draw(reel, videos, video, slot, float(origin), cells + 2 * MARGIN_CELLS)
@@ -176,7 +176,7 @@ def _visit(
     strong: np.ndarray,
     found: int,
 ) -> int:
-    cast, edges, best = probes.cast, probes.edges, shortlist.best[probe]
+    cast, edges = probes.cast, probes.edges
     agreement, worth_it, sums = scratch[0], scratch[1], scratch[2]
     first, last = cast.first[probe], cast.first[probe + 1]
     for cell in range(0, cells, WIDTH):
@@ -228,22 +228,50 @@ def _visit(
             if value > peak:
                 peak, fastest = value, variant
         score = peak / NAT - QUERY_EDGE * (last - first - 2)
-        if score >= shortlist.strong_score:
-            seed, found = strong[found], found + 1
-        elif len(best) and score > best[-1].score:
-            place = len(best) - 1
-            while place and best[place - 1].score < score:
-                best[place], place = best[place - 1], place - 1
-            seed = best[place]
-        else:
-            continue
-        row, second = sums[fastest * WIDTH :], 0
-        for other in range(WIDTH):
-            second = other if row[other] > row[second] else second
-        seed.probe, seed.video, seed.centre = probe, video, origin + at + second
-        seed.variant, seed.tier, seed.score = fastest, tier, score
+        row = sums[fastest * WIDTH : (fastest + 1) * WIDTH]
+        found = offer(
+            shortlist, strong, found, score, row, probe, video, origin + at, fastest, tier
+        )
     _spend(shortlist, probe, count)
     return found
+
+
+@inner
+def offer(
+    shortlist: Shortlist,
+    strong: np.ndarray,
+    found: int,
+    score: float,
+    sums: Ints,
+    probe: int,
+    video: int,
+    first_second: int,
+    variant: int,
+    tier: int,
+) -> int:
+    """Keep the peak of `sums` if it is strong or among the probe's best. Updates `found`."""
+    best = shortlist.best[probe]
+    if score >= shortlist.strong_score:
+        seed, found = strong[found], found + 1
+    elif len(best) and score > best[-1].score:
+        place = len(best) - 1
+        while place and best[place - 1].score < score:
+            best[place], place = best[place - 1], place - 1
+        seed = best[place]
+    else:
+        return found
+    second = 0
+    for other in range(len(sums)):
+        second = other if sums[other] > sums[second] else second
+    seed.probe, seed.video, seed.centre = probe, video, first_second + second
+    seed.variant, seed.tier, seed.score = variant, tier, score
+    return found
+
+
+@inner
+def cells_of(extent: Floats, video: int) -> tuple[int, int]:
+    """A window's centre may lie outside a video that it only partly overlaps."""
+    return int(extent[video, 0] // CELL) - 4, int(extent[video, 1] // CELL) + 5
 
 
 @inner

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from facesig_spark.matching.alignment import Line, Reference
-from facesig_spark.matching.chance import describe, distinct_edges
+from facesig_spark.matching.assignment import by_name, by_timing, has_labels
+from facesig_spark.matching.chance import Edges, describe, distinct_edges
 from facesig_spark.matching.compiled import inner, kernel
 from facesig_spark.matching.probes import Probes
-from facesig_spark.matching.segments import SURE, follow, is_whole
+from facesig_spark.matching.segments import MOST_ROUNDS, SURE, Fit, follow, is_whole, widened
 from facesig_spark.signature.arrays import Floats, Ints, Signatures
 
 SAME_LINE = 4.0  # seconds between two lines that tell the same story
@@ -62,9 +63,8 @@ def verify(
             seed, index = seeds[index], index + 1
             if seed.video != video:
                 video, first = np.int64(seed.video), count
-            reference = Reference(videos, int(video), extent[video, 0], extent[video, 1])
             is_alike = int(
-                reference.high - reference.low < quota.alike_ratio * (edges.high - edges.low)
+                extent[video, 1] - extent[video, 0] < quota.alike_ratio * (edges.high - edges.low)
             )
             if quota.left[seed.probe, is_alike] <= 0:
                 continue
@@ -73,14 +73,21 @@ def verify(
             line = Line(seed.centre - speed * (low + high) / 2, speed, low, high)
             known = _explaining(segments, first, count, line)
             if known < 0:
-                fit = follow(edges, reference, line, any_speed)
+                named = by_name(queries, query, videos, int(video))
+                reference = Reference(videos, int(video), extent[video, 0], extent[video, 1], named)
+                if has_labels(queries, query) or has_labels(videos, int(video)):
+                    fit, naming = _follow_assigning(
+                        queries, query, edges, reference, line, any_speed
+                    )
+                else:
+                    fit, naming = follow(edges, reference, line, any_speed), 0.0
                 known, count = count, count + 1
                 segment = segments[known]
                 segment.query, segment.video = query, video
                 # The window's cast says nothing about where a part of it might have been found.
                 segment.tier = seed.tier if is_whole(edges, reference, fit.line) else 0
                 segment.offset, segment.speed, segment.low, segment.high = fit.line
-                segment.nats, segment.informative_edges = fit.nats, fit.informative_edges
+                segment.nats, segment.informative_edges = fit.nats + naming, fit.informative_edges
             segment = segments[known]
             if (
                 segment.nats > SURE
@@ -88,6 +95,35 @@ def verify(
             ):
                 quota.left[seed.probe, is_alike] -= 1
     return segments[:count]
+
+
+@kernel
+def _follow_assigning(
+    queries: Signatures, query: int, edges: Edges, named: Reference, seed: Line, any_speed: bool
+) -> tuple[Fit, float]:
+    """Assign the labels, follow the seed, and assign those who appear further out, in turns.
+
+    Returns the fit, and the nats to add for the assignment's freedom.
+    """
+    videos, video, low, high, given = named
+    partner = by_timing(queries, query, videos, video, seed[:], given)[0]
+    fit = follow(edges, Reference(videos, video, low, high, partner), seed, any_speed)
+    for _ in range(MOST_ROUNDS):
+        line, before = fit.line, partner
+        if fit.nats < 0:
+            break
+        partner = by_timing(queries, query, videos, video, line[:], given)[0]
+        first, last = widened(edges, line.low, line.high)
+        partner = by_timing(
+            queries, query, videos, video, (line.offset, line.speed, first, last), partner
+        )[0]
+        if (partner == before).all():
+            break
+        other = follow(edges, Reference(videos, video, low, high, partner), line, any_speed)
+        if other.nats < fit.nats + 1:
+            break
+        fit = other
+    return fit, by_timing(queries, query, videos, video, fit.line[:], given)[1]
 
 
 @inner

@@ -3,6 +3,7 @@
 import numpy as np
 
 from facesig_spark.matching import paper
+from facesig_spark.matching.assignment import assigned
 from facesig_spark.matching.context import contexts
 from facesig_spark.matching.overlap import as_signal, similarities
 from facesig_spark.matching.search import search
@@ -12,7 +13,9 @@ if __name__ == "__main__":
     zeros, starts = np.zeros(9, np.int64), np.arange(9) ** 2 * 1000
     signatures = from_rows(1, zeros, zeros, starts, starts + 700, np.ones(9))
     segments = search(signatures, signatures).segments
+    labelled = signatures._replace(person=signatures.person - 1)
+    assigned(labelled, labelled, search(labelled, labelled).segments)
     signal = as_signal(signatures, False)
-    similarities(signal, signal, segments)
+    similarities(signal, signal, segments, True)
     contexts(signal, segments, np.zeros((1, 2)))
     paper.search(signal, signal, paper.Rules(1, 0.5, 0.4, 1))

@@ -20,7 +20,7 @@ FINDINGS = """
     query_id STRING, quartets INT, distinct_edges FLOAT, searched BINARY,
     video_id STRING, offset DOUBLE, speed DOUBLE, low DOUBLE, high DOUBLE, nats DOUBLE,
     informative_edges FLOAT, tier INT, similarity DOUBLE, query_seconds DOUBLE,
-    video_seconds DOUBLE, context BINARY
+    video_seconds DOUBLE, context BINARY, assignment STRING
 """
 
 NO_FACES = "can't be judged: nobody appears in the query"
@@ -109,6 +109,7 @@ def decide(settings: Settings, catalogue_is_empty: bool, findings: pa.Table) -> 
         "video_id": segments["video_id"].take(row),
         "rank": np.concatenate([rank, np.ones(len(unmatched), int)]),
         "accepted": reasons == 0,
+        "assignment": segments["assignment"].take(row),
         "reason": _REASONS.take(reasons),
         "stretch": _stretches(segments, query, log_evalue, reason == 0).take(row),
     }

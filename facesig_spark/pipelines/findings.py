@@ -5,11 +5,14 @@ Each query has one row about itself, with no `video_id`, and a row for each segm
 
 import gc
 from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 import pyarrow as pa
 
 from facesig_spark.matching import paper
+from facesig_spark.matching.assignment import assigned
 from facesig_spark.matching.context import contexts
 from facesig_spark.matching.lanes import MS, as_pulses
 from facesig_spark.matching.overlap import as_signal, similarities
@@ -32,9 +35,12 @@ def by_evidence(settings: Settings, queries: pa.Table, videos: pa.Table) -> Iter
     place = np.arange(len(segments)) - np.searchsorted(segments["query"], segments["query"])
     segments = segments[(place < 2 * top - 1) | (segments["nats"] > WORTH_REPORTING)]
     is_hard = settings.similarity == "hard"
-    similarity = similarities(as_signal(own, is_hard), as_signal(held, is_hard), segments)
+    own, held = as_signal(own, is_hard), as_signal(held, is_hard)
     yield _about(queries, found.searched, found.distinct_edges)
-    yield _segments(queries, videos, segments) | {"similarity": similarity}
+    yield _segments(queries, videos, segments) | {
+        "similarity": similarities(own, held, segments, True),
+        "assignment": _assignments(assigned(own, held, segments), len(segments)),
+    }
 
 
 def by_overlap(settings: Settings, queries: pa.Table, videos: pa.Table) -> Iterator[Columns]:
@@ -49,7 +55,9 @@ def by_overlap(settings: Settings, queries: pa.Table, videos: pa.Table) -> Itera
     )
     segments = paper.search(own, held, rules)
     yield {"query_id": queries["video_id"], "quartets": queries["quartets"]}
-    yield _segments(queries, videos, segments) | {"similarity": similarities(own, held, segments)}
+    yield _segments(queries, videos, segments) | {
+        "similarity": similarities(own, held, segments, False)
+    }
 
 
 def among_seniors(
@@ -84,7 +92,7 @@ def with_contexts(
     settings: Settings, holders: int | None, stretches: pa.Table, videos: pa.Table
 ) -> Iterator[Columns]:
     """For telling recurring footage: who holds each stretch, and what they show around it."""
-    held = as_pulses(unpack(videos), 0)
+    held = as_pulses(unpack(videos))
     found = search(
         unpack(stretches),
         held,
@@ -98,6 +106,14 @@ def with_contexts(
     yield _segments(stretches, videos, segments) | {
         "context": _binary_rows(contexts(held, segments, bounds))
     }
+
+
+def _assignments(pairs: np.ndarray, segments: int) -> pa.Array:
+    """For each segment that has any, the pairs of keys, as `mine:theirs,mine:theirs`."""
+    texts: list[str | None] = [None] * segments
+    for segment, rows in groupby(pairs.tolist(), itemgetter(0)):
+        texts[segment] = ",".join(f"{mine}:{theirs}" for _, mine, theirs in rows)
+    return pa.array(texts, pa.string())
 
 
 def _binary_rows(matrix: np.ndarray) -> pa.Array:

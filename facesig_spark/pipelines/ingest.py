@@ -41,7 +41,7 @@ def ingest(
 ) -> Ingested:
     """A known video id with other content is refused, unless `replace` is set."""
     target, options = Catalogue(catalogue, may_be_new=True), options or ReadOptions()
-    loaded, files = divided(spark, inputs, options, with_names=True)
+    loaded, files = divided(spark, inputs, options)
     return add_inputs(spark, target, loaded, files, replace, options)
 
 

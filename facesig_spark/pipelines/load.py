@@ -35,7 +35,7 @@ Inputs = DataFrame | Files
 
 SIGNATURE = ["video_id", "quartets", "start_ms", "end_ms", *PACKED]
 SIGNATURE_DDL = ", ".join(f"{name} {columns('videos')[name]}" for name in SIGNATURE)
-_NAMES = {"names": "ARRAY<STRING>", "per_video": "ARRAY<BOOLEAN>"}
+PARTS_DDL = f"{SIGNATURE_DDL}, names ARRAY<STRING>, per_video ARRAY<BOOLEAN>, error STRING"
 BYTES_PER_TASK = 256 * 2**20
 
 
@@ -55,31 +55,28 @@ def measured(signatures: DataFrame) -> Loaded:
     return Loaded(signatures, videos, quartets or 0)
 
 
-def load(
-    spark: SparkSession, inputs: Inputs, options: ReadOptions | None, *, with_names: bool = False
-) -> Loaded:
+def load(spark: SparkSession, inputs: Inputs, options: ReadOptions | None) -> Loaded:
     """For anything but video. Raises InputError before anything is done with a bad input."""
     options = options or ReadOptions()
-    schema = parts_ddl(with_names)
     if isinstance(inputs, DataFrame):
         sources.check(inputs.limit(0).toArrow(), "the DataFrame", options)
-        return whole(map_batches(inputs, partial(_check, options), schema), schema)
+        return whole(map_batches(inputs, partial(_check, options), PARTS_DDL))
     splits = sorted(_plan(inputs, options), key=lambda split: -split.size)
     tasks = max(parallelism(spark), -(-sum(split.size for split in splits) // BYTES_PER_TASK))
-    parts = map_batches(spread(spark, splits, tasks), partial(_read, options), schema)
-    return whole(parts, schema, tasks)
+    parts = map_batches(spread(spark, splits, tasks), partial(_read, options), PARTS_DDL)
+    return whole(parts, tasks)
 
 
 def divided(
-    spark: SparkSession, inputs: Inputs, options: ReadOptions, *, with_names: bool = False
+    spark: SparkSession, inputs: Inputs, options: ReadOptions
 ) -> tuple[Loaded | None, list[Split]]:
     """The inputs that aren't video, loaded, and the video files, still unread."""
     if isinstance(inputs, DataFrame):
-        return load(spark, inputs, options, with_names=with_names), []
+        return load(spark, inputs, options), []
     splits = _plan(inputs, options)
     videos = {split.video_id: split for split in splits if split.reader == VIDEO}
     others = [split for split in splits if split.reader != VIDEO]
-    loaded = load(spark, others, options, with_names=with_names) if others else None
+    loaded = load(spark, others, options) if others else None
     if loaded and videos:
         ids = spark.createDataFrame([(video_id,) for video_id in videos], "video_id STRING")
         if shared := ids.join(loaded.signatures, "video_id", how="left_semi").first():
@@ -90,23 +87,16 @@ def divided(
     return loaded, list(videos.values())
 
 
-def load_quartets(
-    spark: SparkSession, tables: list[pa.Table], *, with_names: bool = False
-) -> Loaded:
+def load_quartets(spark: SparkSession, tables: list[pa.Table]) -> Loaded:
     """From checked quartets that the driver holds."""
-    schema = parts_ddl(with_names)
     rows = [row for table in tables for row in pa.table(from_quartets(table)).to_pylist()]
-    return whole(spark.createDataFrame(rows, schema), schema)
+    return whole(spark.createDataFrame(rows, PARTS_DDL))
 
 
-def parts_ddl(with_names: bool) -> str:
-    names = [f"{name} {kind}" for name, kind in _NAMES.items() if with_names]
-    return ", ".join([SIGNATURE_DDL, *names, "error STRING"])
-
-
-def whole(parts: DataFrame, schema: str, tasks: int | None = None) -> Loaded:
+def whole(parts: DataFrame, tasks: int | None = None) -> Loaded:
     signatures = computed(
-        map_groups(parts, "video_id", _merge, f"{schema}, trusted ARRAY<BOOLEAN>", tasks), now=False
+        map_groups(parts, "video_id", _merge, f"{PARTS_DDL}, trusted ARRAY<BOOLEAN>", tasks),
+        now=False,
     )
     videos, quartets, error = signatures.agg(
         F.count("*"), F.sum("quartets"), F.min("error")

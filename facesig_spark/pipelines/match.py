@@ -11,6 +11,7 @@ from facesig_spark.catalogue import tables
 from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.catalogue.schemas import ddl
 from facesig_spark.pipelines import shards
+from facesig_spark.pipelines.assignments import with_names
 from facesig_spark.pipelines.batches import computed, map_groups
 from facesig_spark.pipelines.decisions import FINDINGS, RECURRING, decide
 from facesig_spark.pipelines.kernels import kernel
@@ -52,6 +53,7 @@ def match_loaded(
     judge = partial(decide, settings, source.status().videos == 0)
     rows = computed(map_groups(found, "query_id", judge, f"{ddl('matches')}, stretch STRING"))
     rows = _without_recurring(rows, loaded, videos, source, settings)
+    rows = with_names(rows, loaded.signatures, source)
     if set_aside:
         unread = spark.createDataFrame(
             [(file.video_id, 1, False, SET_ASIDE + file.reason) for file in set_aside],

@@ -47,13 +47,18 @@ def grid_for(
     return Grid(shards, slices, shards <= 2 and queries >= held.videos / 4)
 
 
+def involves_labels(queries: DataFrame, catalogue: Catalogue) -> bool:
+    """A label may be anyone, so no lookup by person can say where to search for it."""
+    return catalogue.has_labels() or not queries.where("get(persons, 0) < 0").isEmpty()
+
+
 def trusting_everyone(queries: DataFrame) -> DataFrame:
     return queries.withColumn("trusted", F.array_repeat(F.lit(True), F.size("persons")))
 
 
 def join(queries: DataFrame, videos: DataFrame, catalogue: Catalogue, grid: Grid) -> DataFrame:
     """Queries, which flag their `trusted` lanes, and videos, as the rows of each task."""
-    if grid.is_dense:
+    if grid.is_dense or involves_labels(queries, catalogue):
         queries = queries.withColumn("shard", _each_of(grid.shards))
     else:
         postings = tables.read(queries.sparkSession, catalogue, "quartets").select(

@@ -26,7 +26,7 @@ def session(
     *,
     s3: bool = False,
 ) -> SparkSession:
-    """A session with Delta, and with S3 if asked. Under spark-submit, the one that was submitted."""
+    """A session with Delta, and S3 if asked. Under spark-submit, the submitted one."""
     profiles, conf = packaged("spark.toml"), dict(conf or {})
     if remote := remote or os.environ.get("SPARK_REMOTE"):
         return SparkSession.builder.remote(remote).config(map=dict(conf)).getOrCreate()

@@ -102,7 +102,6 @@ def merged(rows: pa.Table) -> dict[str, pa.Array]:
     return {"video_id": video.dictionary, **pack(whole)} | {
         name: by_lane(whole, pc.list_flatten(rows[name]).take(source).combine_chunks())
         for name in ("names", "per_video")
-        if name in rows.column_names
     }
 
 

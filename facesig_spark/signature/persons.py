@@ -5,7 +5,11 @@ from hashlib import blake2b
 
 
 def person_key(name: str, scope: str = "") -> int:
-    """`scope` is the id of the one video in which the name holds, if it is not global."""
+    """`scope` is the id of the one video in which the name holds, if it is not global.
+
+    Such a key is negative, so that a signature alone tells its labels from its names.
+    """
     folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold()).strip()
     digest = blake2b(f"{scope}\0{folded}".encode(), digest_size=8).digest()
-    return int.from_bytes(digest, "little", signed=True)
+    key = int.from_bytes(digest, "little") >> 1
+    return ~key if scope else key

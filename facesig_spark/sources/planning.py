@@ -41,7 +41,8 @@ def plan_each(
     listed: Sequence[Entry], options: ReadOptions
 ) -> tuple[list[tuple[list[str], Split]], dict[str, str]]:
     """Each split with the identities of its files, and why the other files can't be read."""
-    identities, files, planned, reasons = {}, [], [], {}
+    identities: dict[str, str] = {}
+    files, planned, reasons = [], [], {}
     for entry in listed:
         try:
             own = list(_files(entry))

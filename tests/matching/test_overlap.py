@@ -54,7 +54,7 @@ def test_overlap_and_its_maximum_are_those_of_the_equation(seed, hard):
 
     everywhere = np.zeros(len(shared), SEGMENT)
     everywhere["offset"], everywhere["speed"], everywhere["high"] = list(shared), 1, FRAMES
-    assert similarities(own, held, everywhere) * area == pytest.approx(
+    assert similarities(own, held, everywhere, False) * area == pytest.approx(
         list(shared.values()), abs=1e-5
     )
 

@@ -1,40 +1,12 @@
 """What the score accepts and rejects, and the segments that it finds, without Spark."""
 
 import numpy as np
-import pandas as pd
 import pytest
-from footage import episode, noisy, part, quartets, signatures, spliced
+from footage import episode, noisy, part, quartets, spliced
+from judging import SERIES, SOURCE, bounds, copies, judged
+from patterns import as_a_dialogue, as_a_panel, in_a_loop, on_a_beat, on_a_grid
 
-from facesig_spark.matching.search import search
-from facesig_spark.matching.significance import (
-    ENOUGH_DISTINCT_EDGES,
-    ENOUGH_PAIRED_EDGES,
-    log_evalues,
-)
 from facesig_spark.matching.speeds import FILM_TO_PAL
-
-SERIES = [episode(seed) for seed in range(30)]
-SOURCE = SERIES[7]
-
-
-def judged(queries, videos=SERIES, **options):
-    found = search(signatures(*queries), signatures(*videos), **options)
-    rows = pd.DataFrame(found.segments)
-    rows["evalue"] = np.exp(
-        log_evalues(
-            rows.nats, rows.informative_edges, rows.tier, found.searched, rows["query"]
-        ).clip(upper=50)
-    )
-    is_telling = found.distinct_edges[rows["query"]] >= ENOUGH_DISTINCT_EDGES
-    return rows[is_telling & (rows.informative_edges >= ENOUGH_PAIRED_EDGES)]
-
-
-def copies(query, videos=SERIES, **options):
-    return judged([query], videos, **options).query("evalue <= 0.001").sort_values("low")
-
-
-def bounds(rows):
-    return rows[["low", "high"]].to_numpy().ravel().tolist()
 
 
 @pytest.mark.parametrize(
@@ -96,31 +68,6 @@ def test_the_evalue_is_calibrated_on_other_episodes_of_the_series():
 def test_a_larger_search_raises_the_evalue():
     query = noisy(part(SOURCE, 400, 480))
     assert copies(query, [SOURCE] * 20).evalue.min() > 10 * copies(query, [SOURCE]).evalue.item()
-
-
-def on_a_beat(rng, beat):
-    cuts = np.arange(201) * beat
-    return quartets(*zip(rng.integers(2, size=200), cuts, cuts[1:], strict=False))
-
-
-def on_a_grid(rng, step):
-    cuts = (1 + rng.poisson(2, 201)).cumsum() * step
-    return quartets(*zip(np.arange(200) % 2, cuts, cuts[1:], strict=False))
-
-
-def as_a_dialogue(rng, mean):
-    cuts = (0.5 + rng.exponential(mean, 201)).cumsum()
-    return quartets(*zip(np.arange(200) % 2, cuts, cuts[1:], strict=False))
-
-
-def as_a_panel(rng, mean):
-    cuts = (0.5 + rng.exponential(mean, 202)).cumsum()
-    return quartets(*[(person, *shot) for shot in cuts.reshape(-1, 2) for person in range(6)])
-
-
-def in_a_loop(rng, seconds):
-    cuts = rng.uniform(0, 9) + np.append(0, np.tile(np.array([2, 3, 5]) * seconds, 60).cumsum())
-    return quartets(*zip(np.arange(180) % 3, cuts, cuts[1:], strict=False))
 
 
 @pytest.mark.parametrize("seconds", [1.0, 2.002])

@@ -1,3 +1,5 @@
+import json
+
 import pandas as pd
 import pyarrow as pa
 import pytest
@@ -151,6 +153,15 @@ def test_the_papers_decision_is_its_threshold_on_similarity(spark, folder):
     rows = matched(spark, folder, decide="overlap", threshold=0.6).dropna(subset="video_id")
     assert (rows.accepted == (rows.similarity >= 0.6)).all() and rows.accepted.nunique() == 2
     assert rows.evalue.isna().all()
+
+
+def test_persons_per_video_ignores_the_querys_names_and_says_who_is_who(spark, folder):
+    query = table(q=part(EPISODES["e5"], 200, 500))
+    other_vendor = spark.createDataFrame(query.assign(person="Mx " + query.person))
+    options = facesig.ReadOptions(persons="per-video")
+    (row,) = facesig.match(spark, folder / "catalogue", other_vendor, options=options).collect()
+    assert (row.video_id, row.accepted, row.similarity) == ("e5", True, pytest.approx(1, abs=0.01))
+    assert json.loads(row.assignment) == {f"Mx {name}": name for name in query.person}
 
 
 def test_an_empty_catalogue_rejects_with_a_reason(spark, tmp_path):

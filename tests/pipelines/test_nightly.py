@@ -4,10 +4,11 @@ import threading
 import time
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from deltalake import DeltaTable
-from footage import episode, saved, table
-from nights import AT_ONCE, INBOX, REFERENCES, rows_of, state, write_inputs
+from footage import episode, noisy, saved, table
+from nights import AT_ONCE, INBOX, LATER, REFERENCES, rows_of, state, write_inputs
 from pyarrow.fs import LocalFileSystem
 
 import facesig_spark as facesig
@@ -78,6 +79,27 @@ def test_a_bad_file_is_set_aside_until_it_changes_and_ids_may_recur(spark, folde
     table(fixed=REFERENCES["e5"]).drop(columns="video_id").to_csv(inbox / "bad.csv", index=False)
     second = night(spark, folder)
     assert (second.set_aside, copies(spark, folder, second.run)) == ({}, [("bad", "e5")])
+
+
+def test_diarised_files_are_matched_rechecked_and_deduplicated_by_their_timing(spark, tmp_path):
+    def diarised(name, rows):
+        labels = "SPEAKER_" + pd.Series(rows.person.factorize()[0], rows.index).astype(str)
+        rows.assign(person=labels).to_csv(tmp_path / f"{name}.csv", index=False)
+        return tmp_path / f"{name}.csv"
+
+    (tmp_path / "inbox").mkdir()
+    diarised("inbox/copy", INBOX["copy"])
+    diarised("inbox/leak", INBOX["leak"])
+    facesig.ingest(spark, tmp_path / "catalogue", diarised("e2", REFERENCES["e2"]))
+    assert copies(spark, tmp_path, night(spark, tmp_path).run) == [("copy", "e2")]
+    later = [diarised("premiere", LATER["premiere"]), diarised("again", noisy(LATER["premiere"]))]
+    facesig.ingest(spark, tmp_path / "catalogue", later)
+    assert copies(spark, tmp_path, night(spark, tmp_path).run) == [
+        ("leak", "again"),
+        ("leak", "premiere"),
+    ]
+    (pair,) = facesig.dedup(spark, tmp_path / "catalogue").pairs.collect()
+    assert ({pair.video_a, pair.video_b}, pair.relation) == ({"again", "premiere"}, "duplicate")
 
 
 def test_a_file_still_being_written_waits(folder):

@@ -1,9 +1,8 @@
 import shutil
 
-import pyarrow.parquet as pq
 import pytest
 from footage import episode, saved, table
-from nights import AT_ONCE, rows_of, state
+from nights import AT_ONCE, rows_of, state, traces
 
 import facesig_spark as facesig
 from facesig_spark.catalogue import folder as catalogue_folder
@@ -11,19 +10,6 @@ from facesig_spark.catalogue import tables
 from facesig_spark.signature.persons import person_key
 
 NAME = "Zebulon Quixote"
-
-
-def traces(catalogue, *secrets):
-    """The files that hold any of the secrets, as text or as a value in compressed Parquet."""
-    for file in catalogue.rglob("*"):
-        if file.is_file():
-            content = (
-                str(pq.read_table(file).to_pylist())
-                if file.suffix == ".parquet"
-                else str(file.read_bytes())
-            )
-            if any(str(secret).lower() in content.lower() for secret in secrets):
-                yield file
 
 
 @pytest.fixture(scope="module")

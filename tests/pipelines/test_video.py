@@ -11,6 +11,7 @@ import pytest
 from deltalake import DeltaTable
 from faces.filming import film, frames, portrait, scene
 from footage import episode, noisy, part, saved
+from nights import AT_ONCE, traces
 
 import facesig_spark as facesig
 from facesig_spark.catalogue import tables
@@ -18,6 +19,7 @@ from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.cli import main
 from facesig_spark.pipelines.video import extraction
 from facesig_spark.pipelines.video.queries import load_queries
+from facesig_spark.signature.persons import person_key
 
 CASTS = [("collins",), ("hopper",), ("hopper", "collins"), ()]
 
@@ -180,6 +182,39 @@ def test_enrolled_names_show_in_an_export_that_reads_back_unchanged(spark, catal
     logs = "".join(file.read_text() for file in version(catalogue))
     assert "Hopper" not in logs and 'embedding\\":' not in logs
     assert not any(str(key) in logs for key in table(catalogue, "persons").person)
+
+
+def test_forget_erases_an_enrolled_persons_name_and_embeddings(spark, catalogue, tmp_path):
+    folder = tmp_path / "portraits" / "Grace Hopper"
+    folder.mkdir(parents=True)
+    portrait("hopper").save(folder / "1.png")
+    facesig.enroll(spark, catalogue, folder.parent)
+    label = facesig.export(spark, catalogue).where("person = 'Grace Hopper'").first().face_label
+    looks = table(catalogue, "looks")
+    is_hers = looks.person.isin([person_key(label), person_key("Grace Hopper")])
+    secrets = ["Grace Hopper", *(str(embedding)[2:-1] for embedding in looks.embedding[is_hers])]
+    assert len(secrets) > 2 and all(list(traces(catalogue, secret)) for secret in secrets)
+
+    assert facesig.forget(spark, catalogue, "grace hopper").videos > 0
+    assert list(traces(catalogue, *secrets)) == []
+    assert table(catalogue, "looks").embedding.count() == (~is_hers).sum()
+    with pytest.raises(facesig.InputError, match="forgotten"):
+        facesig.enroll(spark, catalogue, folder.parent)
+
+
+def test_a_night_of_video_files(spark, catalogue, tmp_path):
+    inbox, new = tmp_path / "inbox", programme(77, 24)
+    filmed(inbox / "copy.mp4", *programme(1)[5:25])
+    filmed(inbox / "new.mp4", *new)
+    filmed(inbox / "new-clip.mp4", *new[3:21])
+    (inbox / "empty.mp4").touch()
+    night = facesig.nightly(spark, catalogue, inbox, ingest_new=True, settings=AT_ONCE)
+    assert (list(night.set_aside), night.ingested) == ([str(inbox / "empty.mp4")], 1)
+    copies = table(catalogue, "results").query("accepted")
+    assert {("copy", "show"), ("new-clip", "new")} <= set(
+        zip(copies.query_id, copies.video_id, strict=True)
+    )
+    assert "new" not in set(copies.query_id)
 
 
 def test_a_second_model_is_refused(archive, catalogue, models, tmp_path, capsys):

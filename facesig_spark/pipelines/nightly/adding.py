@@ -23,7 +23,7 @@ def add_originals(
     taken: DataFrame,
     options: ReadOptions,
 ) -> DataFrame:
-    """Returns each added query's `query_id` and `video_id`. An id in `taken` is never overwritten."""
+    """Returns each added query's `query_id` and `video_id`. An id in `taken` is left alone."""
     copies = matches.where("accepted").selectExpr("query_id AS video_id")
     originals = computed(
         tonight.queries.signatures.join(copies, "video_id", how="left_anti")
@@ -35,10 +35,9 @@ def add_originals(
         .where("namesake = 1")
     )
     # Faces that the catalogue lacks were all strangers to `match`, so video is read again.
-    filmed = sorted(
-        row.query_id for row in originals.where("names IS NULL").select("query_id").collect()
-    )
-    tabled = measured(originals.where("names IS NOT NULL"))
+    files = spark.createDataFrame([(qualified,) for qualified in tonight.videos], "query_id STRING")
+    filmed = sorted(row[0] for row in files.join(originals, "query_id", how="left_semi").collect())
+    tabled = measured(originals.join(files, "query_id", how="left_anti"))
     add_inputs(
         spark,
         catalogue,

@@ -54,7 +54,7 @@ def nightly(
     settings: Settings | None = None,
     options: ReadOptions | None = None,
 ) -> Night:
-    """Appends to the catalogue's table `results`. After a crash, the next run does the same work."""
+    """Appends to the catalogue's table `results`. After a crash, the next run does its work."""
     target, settings, options = (
         Catalogue(catalogue),
         settings or Settings.load(),
@@ -148,14 +148,12 @@ def _against(
     """
     if not (quartets := among.agg(F.sum("quartets")).collect()[0][0]):
         return tables.empty(spark, "matches")
-    # A query that shows nobody from those videos is never read again.
-    cast = among.select(F.explode("persons").alias("person"))
-    sharing = queries.select("video_id", F.explode("persons").alias("person")).join(
-        cast, "person", how="left_semi"
-    )
-    queries = computed(
-        queries.select(SIGNATURE).join(sharing.select("video_id"), "video_id", how="left_semi")
-    )
+    if not shards.involves_labels(queries, catalogue):
+        cast = among.select(F.explode("persons").alias("person"))
+        sharing = queries.select("video_id", F.explode("persons").alias("person"))
+        sharing = sharing.join(cast, "person", how="left_semi").select("video_id")
+        queries = queries.join(sharing, "video_id", how="left_semi")
+    queries = computed(queries.select(SIGNATURE))
     scale = catalogue.status().quartets / quartets
     stricter = replace(settings, max_evalue=settings.max_evalue / scale, top=0)
     found = match_loaded(

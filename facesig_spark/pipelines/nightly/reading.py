@@ -28,7 +28,7 @@ from facesig_spark.sources.video_files import VIDEO
 
 @dataclass(frozen=True)
 class Tonight:
-    queries: Loaded  # those from tables have their names
+    queries: Loaded
     videos: dict[str, Split]  # by qualified id
     reasons: dict[str, str]  # of the files set aside, by identity
 
@@ -53,12 +53,11 @@ def read(
         key=lambda item: -item[1].size,
     )
 
-    schema = load.parts_ddl(with_names=True)
     tasks = max(parallelism(spark), sum(split.size for _, split in others) // load.BYTES_PER_TASK)
-    parts = spark.createDataFrame([], schema)
+    parts = spark.createDataFrame([], load.PARTS_DDL)
     if others:
         parts = computed(
-            map_batches(load.spread(spark, others, tasks), partial(_read, options), schema)
+            map_batches(load.spread(spark, others, tasks), partial(_read, options), load.PARTS_DDL)
         )
         bad = (
             parts.where("error IS NOT NULL")
@@ -67,7 +66,7 @@ def read(
         )
         reasons |= {row[0]: row[1] for row in bad.collect()}
         parts = parts.join(bad, file_of("video_id") == F.col("file"), how="left_anti")
-    queries = load.whole(parts, schema, tasks)
+    queries = load.whole(parts, tasks)
     queries = replace(queries, signatures=without_forgotten(queries.signatures, catalogue))
     if videos:
         splits = [replace(split, video_id=qualified) for qualified, split in videos.items()]

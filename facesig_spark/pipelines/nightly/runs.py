@@ -60,7 +60,6 @@ def clear_unfinished(spark: SparkSession, catalogue: Catalogue) -> None:
     if past.crashed_after_batch is not None:
         for table in ("results", "queries", "inbox"):
             if catalogue.files(table):
-                spark.sql(
-                    f"DELETE FROM {tables.sql_name(catalogue, table)} WHERE run > {past.last_finished}"
-                )
+                name = tables.sql_name(catalogue, table)
+                spark.sql(f"DELETE FROM {name} WHERE run > {past.last_finished}")
         catalogue.refresh()

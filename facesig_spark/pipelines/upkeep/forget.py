@@ -19,6 +19,7 @@ from facesig_spark.errors import InputError
 from facesig_spark.pipelines.batches import Columns, computed, map_batches
 from facesig_spark.pipelines.forgotten import without
 from facesig_spark.pipelines.upkeep.maintain import vacuum
+from facesig_spark.pipelines.video.gallery import erase_abandoned
 from facesig_spark.pipelines.video.names import enrolled_names
 from facesig_spark.signature.packed import PACKED
 from facesig_spark.signature.persons import person_key
@@ -31,12 +32,13 @@ class Forgotten:
 
 
 def forget(spark: SparkSession, catalogue: str | Path, name: str) -> Forgotten:
-    """The name can't be ingested again. A run that is cut short is completed by running it again."""
+    """The name can't be ingested again. If this is cut short, run it again."""
     if not name.strip():
         raise InputError("the name to forget is blank")
     target = Catalogue(catalogue)
     with target.writing():
         _bury(spark, target, name)
+        erase_abandoned(spark, target)
         keys = _keys_of(spark, target, name)
         persons = spark.createDataFrame([(key,) for key in keys], "person BIGINT")
         done = Forgotten(
@@ -78,7 +80,7 @@ def _spelled_like(key: int, batches: Iterator[pa.RecordBatch]) -> Iterator[Colum
 
 
 def _erase_from(spark: SparkSession, catalogue: Catalogue, table: str, keys: list[int]) -> int:
-    """Rewrites the signatures that hold the keys, which stay out of the plan, and so of the log."""
+    """The keys stay out of the merge's conditions, and so out of the log."""
     shows = F.arrays_overlap("persons", F.lit(keys).cast("array<bigint>"))
     rows = computed(
         without(tables.read(spark, catalogue, table).where(shows), "persons", lambda _: keys)

@@ -14,8 +14,8 @@ from facesig_spark.pipelines.nightly.runs import clear_unfinished
 from facesig_spark.pipelines.video.gallery import erase_abandoned
 from facesig_spark.settings import Settings
 
-TABLES = ("videos", "quartets", "persons", "looks", "video_files", "evidence", "verdicts")
-TABLES += ("runs", "inbox", "queries", "results", "tombstones")
+TABLES = ["videos", "quartets", "persons", "looks", "video_files", "evidence", "verdicts"]
+TABLES += ["runs", "inbox", "queries", "results", "tombstones"]
 FILE_BYTES = 64 * 2**20
 
 

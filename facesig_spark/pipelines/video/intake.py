@@ -60,7 +60,7 @@ class Intake:
                 model = F.lit(self._model.identifier)
                 files = [(video_id, digests[video_id]) for video_id in batch.tracks]
                 yield (
-                    load_quartets(spark, [quartets], with_names=True),
+                    load_quartets(spark, [quartets]),
                     spark.createDataFrame(looks).withColumn("model", model) if looks else None,
                     spark.createDataFrame(files, "video_id STRING, digest STRING"),
                 )

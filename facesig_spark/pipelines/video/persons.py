@@ -75,5 +75,5 @@ def _quartets(videos: Mapping[str, Tracks], tags: np.ndarray) -> pa.Table:
             rows.append((video_id, None, False, 0, 0, 0.0))
         for tag, start, end, confidence in zip(*(part.tolist() for part in found), strict=True):
             # Three decimals survive an export.
-            rows.append((video_id, label(tag), tag == STRANGER, start, end, round(confidence, 3)))
+            rows.append((video_id, label(tag), False, start, end, round(confidence, 3)))
     return pa.table(list(map(list, zip(*rows, strict=True))), schema=QUARTETS)

@@ -1,0 +1,167 @@
+"""Which of a video's persons each of a query's is: by name, or else by when they appear.
+
+A label that holds in one video only has a negative key, and may be anyone whom no name has taken.
+"""
+
+import numpy as np
+
+from facesig_spark.matching.compiled import inner, kernel
+from facesig_spark.matching.lanes import MS, find_lane, first_at_least
+from facesig_spark.signature.arrays import Floats, Ints, Signatures
+
+NOBODY = -1
+LONG = 8.0  # seconds: sharing more of a pulse than this says no more about who it is
+
+
+@kernel
+def by_name(queries: Signatures, query: int, videos: Signatures, video: int) -> Ints:
+    """The video's lane for each of the query's."""
+    people = queries.person[queries.first_lane[query] : queries.first_lane[query + 1]]
+    partner = np.empty(len(people), np.int64)
+    for own, person in enumerate(people):
+        partner[own] = find_lane(videos, video, person) if person >= 0 else NOBODY
+    return partner
+
+
+@inner
+def has_labels(signatures: Signatures, index: int) -> bool:
+    first = signatures.first_lane[index]
+    return bool(first < signatures.first_lane[index + 1] and signatures.person[first] < 0)
+
+
+@kernel
+def by_timing(
+    queries: Signatures,
+    query: int,
+    videos: Signatures,
+    video: int,
+    line: tuple[float, float, float, float],
+    given: Ints,
+) -> tuple[Ints, float]:
+    """The `given` partners, and the best one-to-one assignment of the others on the line.
+
+    Also returns the log of that assignment's prior: each label could have been any of those left.
+    """
+    partner = given.copy()
+    if not (has_labels(queries, query) or has_labels(videos, video)):
+        return partner, 0.0
+    offset, speed, low, high = line
+    is_taken = np.zeros(videos.first_lane[video + 1] - videos.first_lane[video], np.bool_)
+    for lane in given:
+        if lane != NOBODY:
+            is_taken[lane - videos.first_lane[video]] = True
+    mine = _appearing(queries, query, low, high, given != NOBODY)
+    theirs = _appearing(videos, video, offset + speed * low, offset + speed * high, is_taken)
+
+    # A column for each of the video's, then one for each of the query's to stay unassigned.
+    gain = np.zeros((len(mine), len(theirs) + len(mine)))
+    for row in range(len(mine)):
+        for column in range(len(theirs)):
+            if queries.person[mine[row, 0]] < 0 or videos.person[theirs[column, 0]] < 0:
+                gain[row, column] = _agreement(
+                    queries, mine[row], videos, theirs[column], offset, speed
+                )
+    nats, left = 0.0, len(theirs)
+    for row, column in enumerate(best_assignment(gain)):
+        if gain[row, column] > 0:
+            partner[mine[row, 0] - queries.first_lane[query]] = theirs[column, 0]
+            nats, left = nats - np.log(left), left - 1
+    return partner, nats
+
+
+@kernel
+def _appearing(
+    signatures: Signatures, index: int, low: float, high: float, is_taken: np.ndarray
+) -> Ints:
+    """The free lanes with pulses between two times: each one's number, and its range of them."""
+    found, count = np.empty((len(is_taken), 3), np.int64), 0
+    for own in range(len(is_taken)):
+        lane = signatures.first_lane[index] + own
+        last = signatures.first_quartet[lane + 1]
+        begin = first_at_least(signatures.end_ms, signatures.first_quartet[lane], last, low / MS)
+        stop = first_at_least(signatures.start_ms, begin, last, high / MS)
+        found[count, 0], found[count, 1], found[count, 2] = lane, begin, stop
+        count += stop > begin and not is_taken[own]
+    return found[:count]
+
+
+@inner
+def _agreement(
+    queries: Signatures, mine: Ints, videos: Signatures, theirs: Ints, offset: float, speed: float
+) -> float:
+    """Time shared and edges that coincide. People in one scene share much time, but few edges."""
+    total, first = 0.0, theirs[1]
+    for own in range(mine[1], mine[2]):
+        start, end = (
+            offset + speed * queries.start_ms[own] * MS,
+            offset + speed * queries.end_ms[own] * MS,
+        )
+        first = first_at_least(videos.end_ms, first, theirs[2], start / MS)
+        for other in range(first, theirs[2]):
+            begins, ends = videos.start_ms[other] * MS, videos.end_ms[other] * MS
+            if begins > end:
+                break
+            shared = min(end, ends) - max(start, begins)
+            total += min(shared, LONG) * shared / (LONG * max(end - start, ends - begins))
+            total += max(0.0, 1 - abs(start - begins) / 1.5) + max(0.0, 1 - abs(end - ends) / 1.5)
+    return total
+
+
+@kernel
+def best_assignment(gain: Floats) -> Ints:
+    """Each row's column, for the greatest total: the Hungarian method, by shortest paths."""
+    rows, columns = gain.shape
+    row_price, price = np.zeros(rows), np.zeros(columns + 1)
+    holder, previous = np.full(columns + 1, NOBODY), np.zeros(columns + 1, np.int64)
+    slack, is_reached = np.empty(columns), np.empty(columns + 1, np.bool_)
+    for row in range(rows):
+        at = columns  # a spare column holds the new row until a path frees a real one
+        holder[at], slack[:], is_reached[:] = row, np.inf, False
+        while holder[at] != NOBODY:
+            is_reached[at] = True
+            step, nearest = np.inf, 0
+            for column in range(columns):
+                if not is_reached[column]:
+                    cost = -gain[holder[at], column] - row_price[holder[at]] - price[column]
+                    if cost < slack[column]:
+                        slack[column], previous[column] = cost, at
+                    if slack[column] < step:
+                        step, nearest = slack[column], column
+            for column in range(columns + 1):
+                if is_reached[column]:
+                    row_price[holder[column]] += step
+                    price[column] -= step
+                else:
+                    slack[column] -= step
+            at = nearest
+        while at != columns:
+            holder[at], at = holder[previous[at]], previous[at]
+    chosen = np.empty(rows, np.int64)
+    for column in range(columns):
+        if holder[column] != NOBODY:
+            chosen[holder[column]] = column
+    return chosen
+
+
+@kernel
+def of_segment(queries: Signatures, videos: Signatures, segment: np.void) -> Ints:
+    query, video = int(np.int64(segment["query"])), int(np.int64(segment["video"]))
+    line = segment["offset"], segment["speed"], segment["low"], segment["high"]
+    return by_timing(queries, query, videos, video, line, by_name(queries, query, videos, video))[0]
+
+
+@kernel
+def assigned(queries: Signatures, videos: Signatures, segments: np.ndarray) -> Ints:
+    """A row for each pair that timing made: the segment, and the two persons' keys."""
+    rows = [(np.int64(0), np.int64(0), np.int64(0))][:0]
+    for index in range(len(segments)):
+        query, video = segments[index].query, segments[index].video
+        if has_labels(queries, query) or has_labels(videos, video):
+            for own, lane in enumerate(of_segment(queries, videos, segments[index])):
+                mine = queries.person[queries.first_lane[query] + own]
+                if lane != NOBODY and min(mine, videos.person[lane]) < 0:
+                    rows.append((np.int64(index), mine, videos.person[lane]))
+    result = np.empty((len(rows), 3), np.int64)
+    for index, row in enumerate(rows):
+        result[index, 0], result[index, 1], result[index, 2] = row
+    return result

@@ -1,0 +1,81 @@
+"""Matching where labels hold in one video only. Such a label is a negative number here."""
+
+from itertools import permutations
+
+import numpy as np
+import pytest
+from footage import noisy, part, signatures, spliced
+from judging import SERIES, SOURCE, bounds, copies, judged
+from patterns import as_a_dialogue, as_a_panel, on_a_beat, on_a_grid
+
+from facesig_spark.matching.assignment import assigned, best_assignment
+from facesig_spark.matching.search import search
+
+
+def unnamed(rows, seed=0, only=range(8)):
+    labels = -1 - 8 * seed - np.random.default_rng(seed).permutation(8)
+    return rows.assign(person=np.where(rows.person.isin(only), labels[rows.person], rows.person))
+
+
+UNNAMED = [unnamed(video, 1 + number) for number, video in enumerate(SERIES)]
+
+
+@pytest.mark.parametrize("seed", range(50))
+def test_the_assignment_is_the_best_of_all(seed):
+    rng = np.random.default_rng(seed)
+    rows = int(rng.integers(0, 5))
+    gain = rng.integers(0, 6, (rows, rows + int(rng.integers(0, 3)))).astype(float)
+    chosen = best_assignment(gain)
+    assert len(set(chosen)) == rows
+    every = permutations(range(gain.shape[1]), rows)
+    assert gain[range(rows), chosen].sum() == max(
+        gain[range(rows), list(way)].sum() for way in every
+    )
+
+
+@pytest.mark.parametrize(
+    ("labels_in_query", "videos"), [(range(8), SERIES), (range(8), UNNAMED), ((), UNNAMED)]
+)
+def test_either_side_or_both_may_be_unnamed(labels_in_query, videos):
+    found = copies(unnamed(noisy(part(SOURCE, 400, 600)), only=labels_in_query), videos)
+    assert (found.video.item(), found.offset.item()) == (7, pytest.approx(400, abs=0.3))
+
+
+def test_the_assignment_says_who_is_who_and_is_charged_for():
+    named = noisy(part(SOURCE, 300, 800), recogniser=0)
+    query = unnamed(named)
+    sides = signatures(query), signatures(SOURCE)
+    segments = search(*sides).segments
+    assert dict(assigned(*sides, segments[:1])[:, 1:].tolist()) == dict(
+        zip(query.person, named.person, strict=True)
+    )
+    assert segments["nats"][0] < copies(named, [SOURCE]).nats.item() - 3
+
+
+def test_names_and_labels_both_count():
+    query = noisy(part(SOURCE, 300, 800))
+    some = query.person.value_counts().index[1::2]
+    names_alone = copies(query[~query.person.isin(some)]).nats.sum()
+    assert copies(unnamed(query, only=some)).nats.item() > names_alone + 50
+
+
+def test_two_names_are_never_taken_for_each_other():
+    query = noisy(part(SOURCE, 400, 700))
+    assert copies(spliced(query.assign(person=query.person + 100), unnamed(query[:1]))).empty
+
+
+def test_a_long_copy_is_followed_as_new_labels_appear():
+    assert bounds(copies(unnamed(noisy(SOURCE)), UNNAMED)) == pytest.approx(
+        [0, SOURCE.end.max()], abs=10
+    )
+
+
+@pytest.mark.parametrize("seconds", [0.5, 1.0, 2.002])
+@pytest.mark.parametrize("pattern", [on_a_beat, on_a_grid, as_a_dialogue, as_a_panel])
+def test_regular_patterns_make_no_false_matches(pattern, seconds):
+    rng = np.random.default_rng(2)
+    videos = [unnamed(pattern(rng, seconds), 1 + number) for number in range(40)]
+    queries = [
+        unnamed(part(pattern(rng, seconds), 20, 20 + length)) for length in (15, 30, 60, 150) * 10
+    ]
+    assert judged(queries, videos).query("evalue <= 0.001").empty
