@@ -10,7 +10,7 @@ from facesig_spark.sources.spreadsheet_text import protect
 
 
 def catalogue_tables(truth: pd.DataFrame, matches: pd.DataFrame) -> dict[str, Table]:
-    judged = outcomes(truth, matches)
+    judged = outcomes(truth, _without_mirrors(truth, matches))
     judged = judged.assign(length=judged.cell)
     copies, peopled = judged[judged.is_copy], judged[judged.quartets > 0]
     measured, sought = rates(peopled, ["length"]), peopled[peopled.is_copy]
@@ -45,6 +45,17 @@ def catalogue_tables(truth: pd.DataFrame, matches: pd.DataFrame) -> dict[str, Ta
             "calibration",
         )
     return tables
+
+
+def _without_mirrors(truth: pd.DataFrame, matches: pd.DataFrame) -> pd.DataFrame:
+    """A reversal laid over its own source counts each coincidence twice, once from each end."""
+    copies = truth.dropna(subset="offset")
+    reversals = copies.query_id.str.replace(r"copy(?= \d+$)", "reversal", regex=True)
+    end = matches.query_id.map(dict(zip(reversals, copies.offset + copies.seconds, strict=True)))
+    is_mirror = (matches.video_start < end - matches.query_start) & (
+        matches.video_end > end - matches.query_end
+    )
+    return matches[~is_mirror]
 
 
 def _elsewhere(copies: pd.DataFrame, matches: pd.DataFrame) -> pd.DataFrame:

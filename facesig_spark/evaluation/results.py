@@ -55,7 +55,7 @@ def empty_folder(out: str | Path) -> Path:
     if target.scheme or folder.is_file() or any(folder.glob("*")):
         raise InputError(f"--out {target.shown} must be a new or empty folder on a disk")
     if not find_spec("matplotlib"):
-        raise FacesigError("The plots need matplotlib: pip install 'facesig[plots]'")
+        raise FacesigError("The plots need matplotlib. In a clone, run: pip install '.[plots]'")
     return folder
 
 

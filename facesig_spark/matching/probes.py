@@ -11,6 +11,7 @@ from facesig_spark.signature.arrays import Floats, Ints, Signatures
 from facesig_spark.signature.trusted import WINDOW_PULSES
 
 PART_PULSES = 24  # a long query may be copied in part only, so its windows are shorter
+SPARSE_WINDOW, SPARSE_PULSES = 165.0, 12
 BRIEF_PULSES = 8
 MINOR_SHARE = 0.04
 LONGEST_WINDOW = 640.0
@@ -83,6 +84,11 @@ def _pulse_ranges(start: Floats, is_minor: np.ndarray, long_from: int) -> list[t
     is_long = total > long_from
     ranges = _tiled(start, 0, total, PART_PULSES if is_long else WINDOW_PULSES)
     if is_long:
+        # Where few appear, a window spans several scenes, of which one alone may be a copy.
+        for index in range(len(ranges)):
+            begin, stop = ranges[index]
+            if start[stop - 1] - start[begin] > SPARSE_WINDOW and stop - begin > SPARSE_PULSES:
+                ranges += _tiled(start, begin, stop, SPARSE_PULSES)
         # Titles sit at the ends, and adverts are runs of people who are hardly seen elsewhere.
         ranges += _tiled(start, 0, BRIEF_PULSES, BRIEF_PULSES)
         ranges += _tiled(start, total - BRIEF_PULSES, total, BRIEF_PULSES)

@@ -23,5 +23,5 @@ def log_evalues(nats: Floats, edges: Floats, tier: Ints, searched: Floats, query
 
 
 def self_join_log_size(seconds: float) -> float:
-    """Dedup tries each minute or so of a catalogue at every second of the rest."""
-    return float(np.log((seconds + LEAST_SEARCH) * (1 + seconds / 120)))
+    """Dedup tries every two minutes of a catalogue at every second of the rest."""
+    return float(np.log((seconds + LEAST_SEARCH) * (1 + seconds / 120) / TIGHTENING))

@@ -70,7 +70,7 @@ def test_evaluate_checks_its_folder_and_its_extra_first(tmp_path, monkeypatch, c
     assert run("evaluate", "--out", tmp_path) == 2
     monkeypatch.setattr(results, "find_spec", lambda name: None)
     assert run("evaluate", "--out", tmp_path / "new") == 1
-    assert "pip install 'facesig[plots]'" in capsys.readouterr().err
+    assert "pip install '.[plots]'" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
