@@ -20,7 +20,12 @@ def judged(queries, videos=SERIES, **options):
     rows = pd.DataFrame(found.segments)
     rows["evalue"] = np.exp(
         log_evalues(
-            rows.nats, rows.informative_edges, rows.tier, found.searched, rows["query"]
+            rows.nats,
+            rows.informative_edges,
+            rows.tier,
+            rows["query"],
+            found.searched,
+            found.distinct_edges,
         ).clip(upper=50)
     )
     is_telling = found.distinct_edges[rows["query"]] >= ENOUGH_DISTINCT_EDGES

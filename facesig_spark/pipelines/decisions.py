@@ -58,13 +58,12 @@ def judge(findings: pa.Table) -> Judged:
         )
     searched = binary_values(about["searched"], np.float32).reshape(len(about), -1)
     searched = np.add.reduceat(searched, first, dtype=float)
-    is_plain = (
-        np.minimum.reduceat(about["distinct_edges"].to_numpy(), first) < ENOUGH_DISTINCT_EDGES
-    )
+    distinct = np.minimum.reduceat(about["distinct_edges"].to_numpy(), first)
+    is_plain = distinct < ENOUGH_DISTINCT_EDGES
     nats, edges, tier = (
         segments[name].to_numpy() for name in ("nats", "informative_edges", "tier")
     )
-    log_evalue = log_evalues(nats, edges, tier, searched, query[~is_about])
+    log_evalue = log_evalues(nats, edges, tier, query[~is_about], searched, distinct)
     return Judged(about.take(first), segments, query[~is_about], log_evalue, is_plain)
 
 

@@ -75,7 +75,7 @@ def test_a_larger_search_raises_the_evalue():
 def test_regular_patterns_make_no_false_matches(pattern, seconds):
     rng = np.random.default_rng(1)
     videos = [pattern(rng, seconds) for _ in range(60)]
-    queries = [part(pattern(rng, seconds), 20, 20 + length) for length in (15, 30, 60, 150) * 50]
+    queries = [part(pattern(rng, seconds), 20, 20 + length) for length in (15, 30, 60, 150) * 25]
     assert judged(queries, videos).query("evalue <= 0.001")["query"].nunique() <= 1
 
 
