@@ -110,19 +110,23 @@ class Catalogue:
         # A writer adds to the others before it commits to `videos`, and deletes from them after.
         # So they agree with any state of `videos` that lasted while they were listed.
         while not self._files:
-            listed = {name: self._list(self.location / name) for name in ("videos", *BESIDE_VIDEOS)}
-            if self._is_writing or listed["videos"] == self._list(self.location / "videos"):
+            listed = {name: self._list(name) for name in ("videos", *BESIDE_VIDEOS)}
+            if self._is_writing or listed["videos"] == self._list("videos"):
                 self._files = listed
         if table not in self._files:
-            self._files[table] = self._list(self.location / table)
+            self._files[table] = self._list(table)
         return self._files[table]
 
     def has(self, table: str) -> bool:
-        return DeltaTable.is_deltatable((self.location / table).for_delta_rs)
+        """Whether it has had a commit. A failure to look is raised, never taken for a no."""
+        log = FileSelector((self.location / table / "_delta_log").path, allow_not_found=True)
+        names = (info.base_name for info in self.location.filesystem.get_file_info(log))
+        return any(name[0].isdigit() for name in names)
 
-    def _list(self, table: Location) -> list[Location]:
-        if table.kind == FileType.NotFound or not DeltaTable.is_deltatable(table.for_delta_rs):
+    def _list(self, name: str) -> list[Location]:
+        if not self.has(name):
             return []
+        table = self.location / name
         try:
             delta = DeltaTable(table.for_delta_rs)
         except DeltaError as error:
