@@ -62,10 +62,12 @@ def test_a_rerun_after_a_kill_gives_what_an_undisturbed_run_does(spark, inputs, 
         process = subprocess.Popen(
             [FACESIG, *command(name, inputs, catalogue)], start_new_session=True
         )
+        moment = rng.uniform(SPARK_START, seconds)
         with suppress(subprocess.TimeoutExpired):
-            process.wait(rng.uniform(SPARK_START, seconds))
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
+            process.wait(moment)
+            seconds = moment  # the run was shorter than that
+            continue
+        os.killpg(process.pid, signal.SIGKILL)
         kills += process.wait() == -signal.SIGKILL
         rerun(command(name, inputs, catalogue))
         assert state(spark, catalogue) == expected
