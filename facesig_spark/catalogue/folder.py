@@ -52,7 +52,11 @@ class Catalogue:
             problem = (
                 "does not exist" if self.location.kind == FileType.NotFound else f"has no {MARKER}"
             )
-            advice = "Name a new or empty folder" if may_be_new else "`facesig ingest` creates one"
+            advice = (
+                "Name a new or empty folder"
+                if may_be_new
+                else "`facesig ingest` makes one in a new folder"
+            )
             raise InputError(f"{self.location.shown} is not a catalogue: it {problem}. {advice}")
 
     def _read_marker(self) -> None:
