@@ -1,6 +1,7 @@
 """One writer at a time, by a lock that a crash releases."""
 
 import _thread
+import os
 import threading
 import time
 import uuid
@@ -50,9 +51,11 @@ def _lease(folder: Location) -> Iterator[None]:
     """An object that its holder keeps rewriting, by conditional puts. No clocks are compared."""
     # A renewal that hangs must give up well within the lease.
     patience = timedelta(seconds=LEASE_SECONDS / 4)
+    allows_http = os.environ.get("AWS_ALLOW_HTTP", "").lower() == "true"
     store = obstore.store.from_url(
         folder.for_delta_rs,
-        client_options={"timeout": patience},
+        # Given any client option, obstore reads none from the environment.
+        client_options={"timeout": patience, "allow_http": allows_http},
         retry_config={"retry_timeout": patience / 5},
     )
 
