@@ -52,16 +52,17 @@ def _lease(folder: Location) -> Iterator[None]:
     # A renewal that hangs must give up well within the lease.
     patience = timedelta(seconds=LEASE_SECONDS / 4)
     allows_http = os.environ.get("AWS_ALLOW_HTTP", "").lower() == "true"
-    store = obstore.store.from_url(
+    store = obstore.store.from_url(folder.for_delta_rs)
+    impatient = obstore.store.from_url(
         folder.for_delta_rs,
         # Given any client option, obstore reads none from the environment.
         client_options={"timeout": patience, "allow_http": allows_http},
         retry_config={"retry_timeout": patience / 5},
     )
 
-    def put(e_tag: str | None) -> str | None:
+    def put(e_tag: str | None, through: obstore.store.ObjectStore = store) -> str | None:
         mode = {"e_tag": e_tag} if e_tag else "create"
-        return obstore.put(store, NAME, uuid.uuid4().bytes, mode=mode)["e_tag"]  # type: ignore[arg-type]
+        return obstore.put(through, NAME, uuid.uuid4().bytes, mode=mode)["e_tag"]  # type: ignore[arg-type]
 
     try:
         try:
@@ -78,7 +79,7 @@ def _lease(folder: Location) -> Iterator[None]:
         while not done.wait(LEASE_SECONDS / RENEWALS_PER_LEASE):
             began = time.monotonic()
             with suppress(BaseError, OSError):
-                e_tag, renewed = put(e_tag), began
+                e_tag, renewed = put(e_tag, impatient), began
             if time.monotonic() - renewed > LEASE_SECONDS / 2 and not done.is_set():
                 lost.set()
                 return _thread.interrupt_main()

@@ -117,12 +117,12 @@ def test_spark_connect(cluster, s3, embedded):
 
 
 def test_a_lease_on_s3_refuses_a_second_writer_and_outlives_no_crash(s3, monkeypatch):
-    monkeypatch.setattr(locks, "LEASE_SECONDS", 6.0)
+    monkeypatch.setattr(locks, "LEASE_SECONDS", 10.0)
     folder = Location.of("s3://test/leased")
     holder = """
 import sys
 from facesig_spark.catalogue import locks, location
-locks.LEASE_SECONDS = 6.0
+locks.LEASE_SECONDS = 10.0
 with locks.exclusive(location.Location.of("s3://test/leased")):
     print(flush=True)
     sys.stdin.read()
