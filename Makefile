@@ -21,7 +21,7 @@ demo: install
 test: install
 	$(BIN)/pytest -q --ignore tests/cluster
 
-# Needs SeaweedFS's `weed` on the PATH. Takes about twenty minutes.
+# Needs SeaweedFS's `weed` on the PATH. Takes about 25 minutes.
 test-cluster: dist
 	$(BIN)/pytest -q -rP tests/cluster
 
