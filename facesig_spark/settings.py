@@ -27,6 +27,7 @@ class Settings:
     decide: str
     max_evalue: float
     any_speed: bool
+    exhaustive: bool
     top: int
     recurring_in: int
     threshold: float

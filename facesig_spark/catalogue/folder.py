@@ -13,7 +13,7 @@ from deltalake import DeltaTable
 from deltalake.exceptions import DeltaError
 from pyarrow.fs import FileSelector, FileType
 
-from facesig_spark.catalogue import locks
+from facesig_spark.catalogue import locks, pieces
 from facesig_spark.catalogue.location import Location
 from facesig_spark.errors import FacesigError, InputError
 
@@ -44,6 +44,7 @@ class Catalogue:
         self.location = Location.of(location)
         self._files: dict[str, list[Location]] = {}
         self._status: Status | None = None
+        self._shards: dict[int, list[pieces.Shard]] = {}
         self._is_writing = False
         self.buckets = BUCKETS
         if (self.location / MARKER).kind == FileType.File:
@@ -107,6 +108,7 @@ class Catalogue:
 
     def refresh(self) -> None:
         self._files.clear()
+        self._shards.clear()
         self._status = None
 
     def files(self, table: str) -> list[Location]:
@@ -152,6 +154,21 @@ class Catalogue:
         """For the driver to read a table in bounded memory."""
         for file in self._parquet(table):
             yield from map(pa.table, file.iter_batches(ROWS_PER_BLOCK, columns=columns or None))
+
+    def shards(self, shard_quartets: int) -> list[pieces.Shard]:
+        """They follow from the catalogue alone, so answers don't depend on the cluster."""
+        if shard_quartets not in self._shards:
+            quartets = self.status().quartets
+            self._shards[shard_quartets] = pieces.deal(self._row_groups(), quartets, shard_quartets)
+        return self._shards[shard_quartets]
+
+    def _row_groups(self) -> Iterator[pieces.RowGroup]:
+        for file, parquet in zip(self.files("videos"), self._parquet("videos"), strict=True):
+            sizes = parquet.read(["quartets"])["quartets"].to_numpy()
+            for group in range(parquet.num_row_groups):
+                rows = parquet.metadata.row_group(group).num_rows
+                yield pieces.RowGroup(file, group, sizes[:rows])
+                sizes = sizes[rows:]
 
     def has_labels(self) -> bool:
         """Whether anyone in it is known only within one video."""

@@ -3,6 +3,8 @@
 from functools import cache
 from importlib.resources import files
 
+from pyspark.sql.types import StructType
+
 
 @cache
 def columns(table: str) -> dict[str, str]:
@@ -13,3 +15,10 @@ def columns(table: str) -> dict[str, str]:
 
 def ddl(table: str) -> str:
     return ", ".join(f"`{name}` {kind}" for name, kind in columns(table).items())
+
+
+@cache
+def struct(ddl: str) -> StructType:
+    schema = StructType.fromDDL(ddl)
+    assert isinstance(schema, StructType)
+    return schema

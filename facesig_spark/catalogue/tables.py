@@ -2,12 +2,18 @@
 
 import re
 import uuid
+from functools import partial
 
+from deltalake import DeltaTable, Schema
+from deltalake.transaction import AddAction, create_table_with_add_actions
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
+from pyspark.sql.pandas.types import to_arrow_schema
+from pyspark.sql.types import StructType
 
 from facesig_spark.catalogue.folder import Catalogue
-from facesig_spark.catalogue.schemas import columns, ddl
+from facesig_spark.catalogue.schemas import columns, ddl, struct
+from facesig_spark.catalogue.writer import WRITTEN, write_files
 
 # The log keeps statistics after a vacuum, so none are taken of names or of their keys.
 _STATISTICS = {"evidence": "nats", "verdicts": "video_a"} | dict.fromkeys(
@@ -35,12 +41,33 @@ def conformed(rows: DataFrame, table: str) -> DataFrame:
 
 
 def write(rows: DataFrame, catalogue: Catalogue, table: str, mode: str = "append") -> None:
-    writer = conformed(rows, table).write.format("delta").mode(mode)
-    writer = writer.option("delta.dataSkippingStatsColumns", _STATISTICS.get(table, "batch"))
-    writer = writer.option("delta.enableDeletionVectors", "false")
-    writer = writer.option("parquet.enable.dictionary", "false")
-    writer = writer.partitionBy("bucket") if table == "quartets" else writer
-    writer.save((catalogue.location / table).for_spark)
+    """Rows of `quartets` come ordered by `bucket`. An array of numbers may come as its bytes."""
+    location, schema = catalogue.location / table, struct(ddl(table))
+    partition_by = ["bucket"] if table == "quartets" else []
+    stored = to_arrow_schema(StructType([one for one in schema if one.name not in partition_by]))
+    written = rows.select(schema.names).mapInArrow(partial(write_files, location, stored), WRITTEN)
+    files = [
+        AddAction(path, size, dict.fromkeys(partition_by, bucket), modified, True, stats)
+        for path, size, bucket, modified, stats in written.collect()
+    ]
+    # The lock keeps other writers out, and network disks may lack the hard links that would.
+    options = {} if location.scheme else {"allow_unsafe_rename": "true"}
+    delta_schema = Schema.from_json(schema.json())
+    if catalogue.has(table):
+        delta = DeltaTable(location.for_delta_rs, storage_options=options)
+        delta.create_write_transaction(list(files), mode, delta_schema, partition_by)
+        return
+    create_table_with_add_actions(
+        location.for_delta_rs,
+        delta_schema,
+        files,
+        partition_by=partition_by,
+        configuration={
+            "delta.dataSkippingStatsColumns": _STATISTICS.get(table, "batch"),
+            "delta.enableDeletionVectors": "false",
+        },
+        storage_options=options,
+    )
 
 
 def sql_name(catalogue: Catalogue, table: str) -> str:

@@ -29,3 +29,8 @@ def kernel(function: Function) -> Function:
 def inner(function: Function) -> Function:
     """For a kernel that allocates nothing, and so need not count references to its arrays."""
     return _compile(function, _nrt=False)
+
+
+def inlined(function: Function) -> Function:
+    """The same, where a call would cost more than the work: each array is seven arguments."""
+    return _compile(function, _nrt=False, forceinline=True)

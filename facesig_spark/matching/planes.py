@@ -31,10 +31,11 @@ NAT = 16  # edge planes count in sixteenths of a nat
 SHARED_SECOND, SHOWN_SECOND, SHOWN_PULSE = 0.55, 0.1, 0.6
 LONG = 20.0  # seconds: a longer pulse counts no more than this
 REACH = 5  # seconds over which an edge is felt
+BUMP_BINS = 16  # twice that and more: one vector
 
 
 def _bump(late: float) -> Floats:
-    seconds = np.arange(-REACH, REACH + 1)
+    seconds = np.arange(BUMP_BINS) - REACH
     return 1.25 * np.exp(-0.5 * ((seconds - late) / 1.5) ** 2) + 1.1 * np.exp(-(seconds**2))
 
 
@@ -48,6 +49,12 @@ class Reel(NamedTuple):
     cast_of: Ints
     edges: Ints
     edges_of: Ints
+
+
+@inner
+def cells_of(extent: Floats, video: int) -> tuple[int, int]:
+    """A window's centre may lie outside a video that it only partly overlaps."""
+    return int(extent[video, 0] // CELL) - 4, int(extent[video, 1] // CELL) + 5
 
 
 @kernel
@@ -72,7 +79,7 @@ def draw(reel: Reel, videos: Signatures, video: int, slot: Ints, origin: float, 
             add_presence(everyone, start, end)
             _add_level(charge, start, end, SHOWN_SECOND * min(end - start, LONG) + SHOWN_PULSE)
     reel.edges_of[0], reel.edges_of[1] = EDGE_BINS, 2 * EDGE_BINS
-    _draw_running_total(reel.edges, 2 * EDGE_BINS, EDGE_BINS, charge)
+    _draw_running_total(reel.edges, 2 * EDGE_BINS, EDGE_BINS, charge, everyone)
 
     drawn = 0
     own, level = np.zeros(cells + 1), np.zeros(bins + 2, np.float32)
@@ -94,27 +101,11 @@ def draw(reel: Reel, videos: Signatures, video: int, slot: Ints, origin: float, 
         for cell in range(cells):
             share = (own[cell] + own[cell + 1]) / max(everyone[cell] + everyone[cell + 1], 1e-9)
             reel.cast[cast_at + cell] = SHARE_UNIT * np.sqrt(share)
-        _draw_running_total(reel.edges, starts_at, starts_at + EDGE_BINS, level)
-        _draw_bumps(
-            reel.edges,
-            starts_at,
-            videos.start_ms,
-            pulses.start,
-            pulses.stop,
-            origin,
-            bins,
-            BUMPS[0],
-        )
-        _draw_bumps(
-            reel.edges,
-            starts_at + EDGE_BINS,
-            videos.end_ms,
-            pulses.start,
-            pulses.stop,
-            origin,
-            bins,
-            BUMPS[1],
-        )
+        reel.cast[cast_at + cells : cast_at + CAST_CELLS] = 0
+        _draw_running_total(reel.edges, starts_at, starts_at + EDGE_BINS, level, own)
+        for kind, edge_ms in enumerate((videos.start_ms, videos.end_ms)):
+            plane = reel.edges[starts_at + kind * EDGE_BINS :][:bins]
+            _draw_bumps(plane, edge_ms[pulses.start : pulses.stop], origin, BUMPS[kind])
 
 
 @inner
@@ -146,33 +137,41 @@ def _add_level(steps: Floats, start: float, end: float, nats: float) -> None:
 
 
 @inner
-def _draw_running_total(planes: Ints, minus_at: int, plus_at: int, steps: Floats) -> None:
-    minus, plus = planes[minus_at:], planes[plus_at:]
+def _draw_running_total(
+    planes: Ints, minus_at: int, plus_at: int, steps: Floats, presence: Floats
+) -> None:
     level = total = 0  # in 1/1024ths
-    for second in range(len(steps) - 2):
-        minus[second], plus[second] = -(total >> 10), total >> 10
-        level += int(np.rint(steps[second] * np.float32(1024)))
-        total += level
+    for cell in range(len(presence) - 1):
+        minus, plus = planes[minus_at + cell * CELL :], planes[plus_at + cell * CELL :]
+        if presence[cell] == 0 and (cell == 0 or presence[cell - 1] == 0):
+            for second in range(CELL):
+                minus[second] = -(total >> 10)
+            for second in range(CELL):
+                plus[second] = total >> 10
+            continue
+        changes = steps[cell * CELL :]
+        for second in range(CELL):
+            minus[second], plus[second] = -(total >> 10), total >> 10
+            level += int(np.rint(changes[second] * np.float32(1024)))
+            total += level
 
 
 @inner
-def _draw_bumps(
-    planes: Ints,
-    at: int,
-    edge_ms: Ints,
-    begin: int,
-    stop: int,
-    origin: float,
-    bins: int,
-    bump: Ints,
-) -> None:
+def _draw_bumps(plane: Ints, edge_ms: Ints, origin: float, bump: Ints) -> None:
     """Each second feels only the nearest edge, so a crowd of edges earns no more than one."""
     reached = 0
-    for pulse in range(begin, stop):
-        centre = int(edge_ms[pulse] * MS - origin + 0.5)
-        limit = min(bins, centre + REACH + 1)
-        if pulse + 1 < stop:
-            limit = min(limit, (centre + int(edge_ms[pulse + 1] * MS - origin + 0.5)) // 2 + 1)
-        for second in range(max(reached, centre - REACH), limit):
-            planes[at + second] += bump[second - centre + REACH]
+    for pulse in range(len(edge_ms)):
+        first = int(edge_ms[pulse] * MS - origin + 0.5) - REACH
+        limit = first + 2 * REACH + 1
+        if pulse + 1 < len(edge_ms):
+            limit = min(
+                limit, (first + REACH + int(edge_ms[pulse + 1] * MS - origin + 0.5)) // 2 + 1
+            )
+        if 0 <= first <= len(plane) - BUMP_BINS:  # no window reaches the reel's very ends
+            felt = plane[first:]
+            low, high = np.int16(max(0, reached - first)), np.int16(limit - first)
+            for second in range(BUMP_BINS):
+                felt[second] += bump[second] * (
+                    (low <= np.int16(second)) & (np.int16(second) < high)
+                )
         reached = max(reached, limit)

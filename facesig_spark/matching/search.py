@@ -7,23 +7,21 @@ import numpy as np
 
 from facesig_spark.matching.lanes import as_pulses, extents
 from facesig_spark.matching.probes import BRIEF_PULSES, CELL, Probes, make_probes
+from facesig_spark.matching.scan import scan
+from facesig_spark.matching.seeds import TIERS, new_shortlist
 from facesig_spark.matching.segments import SURE
-from facesig_spark.matching.shortlist import TIERS, Scope, make_postings, new_shortlist, scan
+from facesig_spark.matching.sieves import USUAL, Sieve
 from facesig_spark.matching.significance import ALIKE_RATIO
 from facesig_spark.matching.speeds import speed_groups
 from facesig_spark.matching.unnamed import is_unnamed, scan_unnamed
 from facesig_spark.matching.verify import Quota, drop_repeats, verify
+from facesig_spark.matching.visitors import Scope, make_postings
 from facesig_spark.signature.arrays import Floats, Ints, Signatures
 
-STRONG_SCORE = 17.0
 LONG_PULSES = 64
 # A probe bridges briefer gaps, or a splitting tracker's would drown its edges.
 GAP_MS, UNNAMED_GAP_MS = 500, 1500
-SEEDS_PER_PROBE, UNNAMED_SEEDS = 8, 64
-SEED_MARGIN = 5.0  # a seed that scores this much below its probe's best is not followed
-# Nor is one below both of these. About one true match in a thousand is, from a poor recogniser.
-HOPELESS_SCORE, HOPELESS_EDGE = -55.0, -0.85
-SELF_JOIN_TIER = 6
+UNNAMED_SEEDS = 64
 VIDEOS_PER_ROUND = 256  # probes retire between rounds
 UNLIMITED = 2**30
 
@@ -50,6 +48,7 @@ def search(
     queries: Signatures,
     videos: Signatures,
     *,
+    sieve: Sieve = USUAL,
     any_speed: bool = False,
     top: int = 1,
     holders: int | None = None,
@@ -67,21 +66,20 @@ def search(
     unnamed_query, unnamed_video = is_unnamed(queries), is_unnamed(videos)
     bridged = as_pulses(queries, np.where(unnamed_query, UNNAMED_GAP_MS, GAP_MS))
     probes = make_probes(bridged, query_slot + 1, speed_groups(any_speed), long_from)
-    postings, extent = make_postings(probes, len(people) + 2), extents(videos)
+    bars = sieve.bars_for(np.bincount(video_slot, np.diff(videos.first_quartet), len(people) + 2))
+    postings, extent = make_postings(probes, bars, sieve.least_share), extents(videos)
     size, unnamed_probe = len(probes.query), unnamed_query[probes.query]
     by_timing = unnamed_probe | unnamed_video.any()
 
     is_part = np.bincount(probes.query)[probes.query] > len(speed_groups(any_speed))
-    if self_join:
-        before, fresh = self_join.before[probes.query], self_join.fresh_query[probes.query]
-        scope = Scope(before, fresh, self_join.fresh_video, is_part)
-        shortlist = new_shortlist(size, 0, STRONG_SCORE, SELF_JOIN_TIER, budgeted=False)
-    else:
-        scope = Scope(
-            np.full(size, videos.size), np.ones(size, bool), np.ones(videos.size, bool), is_part
-        )
-        keep = max(SEEDS_PER_PROBE * top, UNNAMED_SEEDS * by_timing.any())
-        shortlist = new_shortlist(size, keep, STRONG_SCORE, 1, budgeted=top == 1)
+    meets = self_join or SelfJoin(
+        np.full(queries.size, videos.size), np.ones(queries.size, bool), np.ones(videos.size, bool)
+    )
+    before = meets.before[probes.query]
+    first_probe = np.searchsorted(np.maximum.accumulate(before), np.arange(videos.size), "right")
+    scope = Scope(before, meets.fresh_query[probes.query], meets.fresh_video, is_part, first_probe)
+    kept = max(sieve.seeds * top, UNNAMED_SEEDS * by_timing.any()) if sieve.seeds else 0
+    shortlist = new_shortlist(size, kept)
     quota = Quota(np.full((size, 2), holders or UNLIMITED), ALIKE_RATIO)
     # Until a query is described, all but its outermost edges are taken to count.
     pulses = np.diff(queries.first_quartet[queries.first_lane])
@@ -95,15 +93,26 @@ def search(
     step = VIDEOS_PER_ROUND if holders else max(1, videos.size)
     for first in range(0, max(1, videos.size), step):
         last = min(videos.size, first + step)
-        strong = scan(probes, postings, videos, extent, video_slot, first, last, scope, shortlist)
+        strong = scan(
+            probes,
+            postings,
+            videos,
+            extent,
+            video_slot,
+            first,
+            last,
+            scope,
+            sieve.near_the_best,
+            shortlist,
+        )
         if by_timing.any():
             more = scan_unnamed(
                 probes, unnamed_probe, videos, unnamed_video, extent, first, last, scope, shortlist
             )
             strong = np.concatenate([strong, more])
         best = shortlist.best
-        best["score"][~by_timing, SEEDS_PER_PROBE * top :] = -np.inf
-        contends = _contenders(best, strong, probes, top)
+        best["score"][~by_timing, sieve.seeds * top :] = -np.inf
+        contends = _contenders(best, strong, probes, sieve)
         contends[by_timing] = best["score"][by_timing] > -np.inf
         segments.append(followed(np.concatenate([strong, best[contends]])))
         # Where a part of a short query is a copy, its lesser seeds may be the other parts.
@@ -124,10 +133,8 @@ def search(
     return Found(found, searched, distinct)
 
 
-def _contenders(best: np.ndarray, strong: np.ndarray, probes: Probes, top: int) -> np.ndarray:
-    if top > 1:
-        return best["score"] > -np.inf
+def _contenders(best: np.ndarray, strong: np.ndarray, probes: Probes, sieve: Sieve) -> np.ndarray:
     leading = best["score"].max(axis=1, initial=-np.inf)
     np.maximum.at(leading, strong["probe"], strong["score"])
-    hopeless = np.minimum(HOPELESS_SCORE, HOPELESS_EDGE * np.diff(probes.edges.first))
-    return best["score"] > np.maximum(leading - SEED_MARGIN, hopeless)[:, np.newaxis]
+    hopeless = np.minimum(sieve.hopeless_score, sieve.hopeless_edge * np.diff(probes.edges.first))
+    return best["score"] > np.maximum(leading - sieve.margin, hopeless)[:, np.newaxis]

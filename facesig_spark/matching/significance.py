@@ -1,4 +1,4 @@
-"""From a match's evidence and the size of its search to an e-value. docs/score.md explains it."""
+"""From a match's evidence and the size of its search to an e-value. docs/method.md explains it."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ TIGHTENING = 110.0
 TIGHTENED_FROM = (3, 9)  # informative edges: the bound is tight for a match that rests on few
 # It is looser still where a longer query must agree from end to end.
 LONG_TIGHTENING, LONG_FROM, PAIRED_SHARE = 12.0, (22, 28), 0.6
-METHOD = "1"  # raise it when the search changes, and dedup gathers its evidence again
+METHOD = "2"  # raise it when the search changes, and dedup gathers its evidence again
 ALIKE_RATIO = 1.5  # of lengths, within which two videos may be duplicates
 LEAST_SEARCH = 32.0  # seconds
 ENOUGH_DISTINCT_EDGES = 5.0  # in a query

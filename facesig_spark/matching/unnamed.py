@@ -7,10 +7,12 @@ import numpy as np
 
 from facesig_spark.matching.compiled import inner, kernel
 from facesig_spark.matching.lanes import MS
-from facesig_spark.matching.planes import EDGE_BINS, MARGIN_CELLS, NAT, REEL_CELLS
+from facesig_spark.matching.planes import EDGE_BINS, MARGIN_CELLS, NAT, REEL_CELLS, cells_of
 from facesig_spark.matching.probes import BRIEF_PULSES, CELL, Probes
-from facesig_spark.matching.shortlist import OFF_SPEED, SEED, Scope, Shortlist, cells_of, offer
-from facesig_spark.matching.vectors import WIDE, sum_shifted_wide
+from facesig_spark.matching.scan import OFF_SPEED, Scratch, Stretch, gather_edge_rows, new_scratch
+from facesig_spark.matching.seeds import SEED, Place, Shortlist, is_worth_keeping, keep
+from facesig_spark.matching.vectors import WIDE, sum_wide_rows
+from facesig_spark.matching.visitors import Scope
 from facesig_spark.signature.arrays import Floats, Ints, Signatures
 
 BLUR = 0.6  # seconds: timing noise, and the rounding of a probe's edges to whole seconds
@@ -39,7 +41,7 @@ def scan_unnamed(
     shortlist: Shortlist,
 ) -> np.ndarray:
     """Like `scan`, for the pairs in which either side is unnamed."""
-    planes, sums = np.zeros(3 * EDGE_BINS + WIDE, np.int16), np.empty(3 * WIDE, np.int16)
+    planes, scratch = np.zeros(3 * EDGE_BINS + WIDE, np.int16), new_scratch(probes)
     plane_of = np.zeros(probes.edges.plane.max() + 1, np.int32)
     plane_of[2::2], plane_of[3::2] = EDGE_BINS, 2 * EDGE_BINS
     strong, found = np.empty(1024, SEED), 0
@@ -56,22 +58,12 @@ def scan_unnamed(
             bins = (cells + 2 * MARGIN_CELLS) * CELL
             _draw(planes[EDGE_BINS:], videos.start_ms[first:last], origin, bins)
             _draw(planes[2 * EDGE_BINS :], videos.end_ms[first:last], origin, bins)
+            stretch = Stretch(video, origin, cells)
             for probe in visitors:
                 if found + cells > len(strong):
                     strong = np.concatenate((strong, strong))
-                found = _visit(
-                    probes,
-                    probe,
-                    planes,
-                    plane_of,
-                    video,
-                    origin,
-                    cells,
-                    shortlist,
-                    sums,
-                    strong,
-                    found,
-                )
+                count = gather_edge_rows(probes.edges, probe, plane_of, scratch)
+                found = _visit(probe, count, planes, stretch, shortlist, scratch, strong, found)
     return strong[:found]
 
 
@@ -95,42 +87,24 @@ def _draw(plane: Ints, edge_ms: Ints, origin: int, bins: int) -> None:
 
 @inner
 def _visit(
-    probes: Probes,
     probe: int,
+    terms: int,
     planes: Ints,
-    plane_of: Ints,
-    video: int,
-    origin: int,
-    cells: int,
+    stretch: Stretch,
     shortlist: Shortlist,
-    sums: Ints,
+    scratch: Scratch,
     strong: np.ndarray,
     found: int,
 ) -> int:
-    edges = probes.edges
-    first, last = edges.first[probe], edges.first[probe + 1]
-    shortlist.searched[probe, 0] += cells
-    for at in range(MARGIN_CELLS * CELL, (MARGIN_CELLS + cells) * CELL, WIDE):
+    shortlist.searched[probe, 0] += stretch.cells
+    for at in range(MARGIN_CELLS * CELL, (MARGIN_CELLS + stretch.cells) * CELL, WIDE):
         peak, fastest = -(2**20), 0
-        for variant in range(probes.speeds.shape[1]):
-            shift, out = edges.shift[variant * len(edges.plane) :], variant * WIDE
-            value = sum_shifted_wide(
-                planes, at, plane_of, edges.plane, shift, None, first, last, sums, out
-            )
-            value -= OFF_SPEED if variant else 0
-            if value > peak:
-                peak, fastest = value, variant
-        row = sums[fastest * WIDE : (fastest + 1) * WIDE]
-        found = offer(
-            shortlist,
-            strong,
-            found,
-            peak / NAT + HEAD_START,
-            row,
-            probe,
-            video,
-            origin + at,
-            fastest,
-            0,
-        )
+        for variant in range(len(scratch.rows)):
+            rows, sums = scratch.rows[variant], scratch.sums[variant]
+            value = sum_wide_rows(planes, at, rows, None, terms, sums) - OFF_SPEED * (variant > 0)
+            peak, fastest = (value, variant) if value > peak else (peak, fastest)
+        score = peak / NAT + HEAD_START
+        if is_worth_keeping(shortlist, probe, score):
+            place = Place(probe, stretch.video, stretch.origin + at, 0)
+            found = keep(shortlist, strong, found, place, fastest, score, scratch.sums[fastest])
     return found

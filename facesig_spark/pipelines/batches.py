@@ -1,6 +1,7 @@
 """Running a function of Arrow tables in Spark tasks."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import pickle
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark import StorageLevel
 from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import to_arrow_schema
-from pyspark.sql.types import StructType
+
+from facesig_spark.catalogue.schemas import struct
 
 Columns = Mapping[str, Any]
 Task = Callable[[Iterator[pa.RecordBatch]], Iterable[Columns]]
@@ -33,9 +36,7 @@ def computed(rows: DataFrame, *, now: bool = True) -> DataFrame:
 
 def map_batches(rows: DataFrame, task: Task, ddl: str) -> DataFrame:
     """`mapInArrow`, with columns matched by name and cast. Those that the task omits are null."""
-    schema = StructType.fromDDL(ddl)
-    assert isinstance(schema, StructType)
-    arrow = to_arrow_schema(schema)
+    arrow = to_arrow_schema(struct(ddl))
 
     def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for columns in task(iter(batches)):
@@ -51,7 +52,7 @@ def map_batches(rows: DataFrame, task: Task, ddl: str) -> DataFrame:
             )
             yield from table.to_batches(max(1, len(table) * BATCH_BYTES // max(1, table.nbytes)))
 
-    return rows.mapInArrow(run, schema)
+    return rows.mapInArrow(run, struct(ddl))
 
 
 def map_groups(
@@ -81,6 +82,21 @@ def whole_groups(batches: Iterable[pa.RecordBatch], key: str) -> Iterator[pa.Tab
         held.append(batch)
     if held:
         yield pa.Table.from_batches(held)
+
+
+def spread(spark: SparkSession, items: Sequence[Any], tasks: int) -> DataFrame:
+    """One row a task, for `dealt`. With the largest items first, each gets about the same work."""
+    tasks = min(tasks, len(items))
+    hands = F.array([F.lit(pickle.dumps(items[task::tasks])) for task in range(tasks)])
+    return spark.range(tasks, numPartitions=tasks).select(
+        F.get(hands, F.col("id").cast("int")).alias("hand")
+    )
+
+
+def dealt(batches: Iterator[pa.RecordBatch]) -> Iterator[Any]:
+    for batch in batches:
+        for hand in batch["hand"].to_pylist():
+            yield from pickle.loads(hand)
 
 
 def numbered(column: pa.ChunkedArray) -> np.ndarray:

@@ -10,8 +10,9 @@ from operator import itemgetter
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from facesig_spark.matching import paper
+from facesig_spark.matching import paper, sieves
 from facesig_spark.matching.assignment import assigned
 from facesig_spark.matching.context import contexts
 from facesig_spark.matching.lanes import MS, as_pulses
@@ -19,7 +20,8 @@ from facesig_spark.matching.overlap import as_signal, similarities
 from facesig_spark.matching.search import SelfJoin, search
 from facesig_spark.pipelines.batches import Columns
 from facesig_spark.settings import Settings
-from facesig_spark.signature.packed import unpack
+from facesig_spark.signature.arrays import Signatures
+from facesig_spark.signature.packed import PACKED, unpack
 
 WORTH_REPORTING = 0.0  # nats
 
@@ -28,9 +30,12 @@ gc.freeze()
 
 
 def by_evidence(settings: Settings, queries: pa.Table, videos: pa.Table) -> Iterator[Columns]:
-    own, held = unpack(queries), unpack(videos)
-    top = max(1, settings.top)
-    found = search(own, held, any_speed=settings.any_speed, top=top)
+    videos, held = _longest_first(videos)
+    own, top = unpack(queries), max(1, settings.top)
+    sieve = sieves.unless_exhaustive(
+        sieves.RETRIEVAL if top > 1 else sieves.USUAL, settings.exhaustive
+    )
+    found = search(own, held, sieve=sieve, any_speed=settings.any_speed, top=top)
     segments = found.segments[np.lexsort((-found.segments["nats"], found.segments["query"]))]
     place = np.arange(len(segments)) - np.searchsorted(segments["query"], segments["query"])
     segments = segments[(place < 2 * top - 1) | (segments["nats"] > WORTH_REPORTING)]
@@ -44,9 +49,8 @@ def by_evidence(settings: Settings, queries: pa.Table, videos: pa.Table) -> Iter
 
 
 def by_overlap(settings: Settings, queries: pa.Table, videos: pa.Table) -> Iterator[Columns]:
-    own, held = (
-        as_signal(unpack(side), settings.similarity == "hard") for side in (queries, videos)
-    )
+    videos, held = _longest_first(videos)
+    own, held = (as_signal(side, settings.similarity == "hard") for side in (unpack(queries), held))
     rules = paper.Rules(
         settings.trusted,
         float(settings.reject_share),
@@ -64,15 +68,11 @@ def among_seniors(
     settings: Settings, holders: int, queries: pa.Table, videos: pa.Table
 ) -> Iterator[Columns]:
     """For dedup: the queries are catalogue videos, and each meets only those ordered before it."""
+    videos, held = _longest_first(videos)
     both = pa.concat_tables(
         [side.select(["start_ms", "end_ms", "video_id"]) for side in (queries, videos)]
     )
-    both = both.append_column(
-        "brevity", pa.array(both["start_ms"].to_numpy() - both["end_ms"].to_numpy())
-    )
-    order = pa.compute.sort_indices(
-        both, [("brevity", "ascending"), ("video_id", "ascending")]
-    ).to_numpy()
+    order = _seniority(both)
     before = np.empty(len(both), np.int64)
     before[order] = np.cumsum(order >= len(queries))
     scope = SelfJoin(
@@ -80,7 +80,8 @@ def among_seniors(
     )
     segments = search(
         unpack(queries),
-        unpack(videos),
+        held,
+        sieve=sieves.unless_exhaustive(sieves.SELF_JOIN, settings.exhaustive),
         any_speed=settings.any_speed,
         holders=holders,
         self_join=scope,
@@ -92,10 +93,12 @@ def with_contexts(
     settings: Settings, holders: int | None, stretches: pa.Table, videos: pa.Table
 ) -> Iterator[Columns]:
     """For telling recurring footage: who holds each stretch, and what they show around it."""
-    held = as_pulses(unpack(videos))
+    videos, held = _longest_first(videos)
+    held = as_pulses(held)
     found = search(
         unpack(stretches),
         held,
+        sieve=sieves.EVERY_HOLDER,
         any_speed=settings.any_speed,
         top=settings.recurring_in,
         holders=holders,
@@ -106,6 +109,17 @@ def with_contexts(
     yield _segments(stretches, videos, segments) | {
         "context": _binary_rows(contexts(held, segments, bounds))
     }
+
+
+def _longest_first(videos: pa.Table) -> tuple[pa.Table, Signatures]:
+    """One order, however they were stored. The table is left with the small columns."""
+    order = _seniority(videos)
+    return videos.drop_columns(PACKED).take(order), unpack(videos.take(order))
+
+
+def _seniority(videos: pa.Table) -> np.ndarray:
+    keys = {"brevity": pc.subtract(videos["start_ms"], videos["end_ms"]), "id": videos["video_id"]}
+    return pc.sort_indices(pa.table(keys), [(key, "ascending") for key in keys]).to_numpy()
 
 
 def _assignments(pairs: np.ndarray, segments: int) -> pa.Array:

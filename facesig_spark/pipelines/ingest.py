@@ -11,15 +11,17 @@ from pyspark.sql import functions as F
 
 from facesig_spark.catalogue import tables
 from facesig_spark.catalogue.folder import Catalogue
-from facesig_spark.catalogue.schemas import ddl
+from facesig_spark.catalogue.schemas import columns
 from facesig_spark.errors import InputError
 from facesig_spark.pipelines.batches import Columns, map_batches
 from facesig_spark.pipelines.forgotten import without_forgotten
 from facesig_spark.pipelines.load import Inputs, Loaded, divided
 from facesig_spark.pipelines.video import gallery
 from facesig_spark.pipelines.video.aside import SetAside
-from facesig_spark.signature.packed import PACKED, unpack
+from facesig_spark.signature.packed import PACKED, as_binary, unpack
 from facesig_spark.sources import ReadOptions, Split
+
+_SERIES = ("start_ms", "end_ms", "confidence")
 
 
 @dataclass(frozen=True)
@@ -152,16 +154,17 @@ def by_person(videos: DataFrame, buckets: int) -> DataFrame:
         for batch in batches:
             signatures = unpack(pa.table(batch))
             owner = np.repeat(np.arange(len(batch)), np.diff(signatures.first_lane))
-            first = signatures.first_quartet.astype(np.int32)
             yield {
                 "person": signatures.person,
                 "video_id": batch["video_id"].take(owner),
                 "batch": batch["batch"].take(owner),
                 "bucket": signatures.person % buckets,
             } | {
-                name: pa.ListArray.from_arrays(first, getattr(signatures, name))
-                for name in ("start_ms", "end_ms", "confidence")
+                name: as_binary(signatures.first_quartet, getattr(signatures, name))
+                for name in _SERIES
             }
 
-    rows = map_batches(videos.select("video_id", "batch", *PACKED), lanes, ddl("quartets"))
+    kinds = columns("quartets") | dict.fromkeys(_SERIES, "BINARY")
+    ddl = ", ".join(f"{name} {kind}" for name, kind in kinds.items())
+    rows = map_batches(videos.select("video_id", "batch", *PACKED), lanes, ddl)
     return rows.repartition("bucket").sortWithinPartitions("bucket", "person", "video_id")

@@ -1,11 +1,9 @@
 """From files or a DataFrame of quartets to whole, checked signatures, read in Spark tasks."""
 
-import pickle
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from os import PathLike
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -19,12 +17,14 @@ from facesig_spark.pipelines.batches import (
     Columns,
     as_columns,
     computed,
+    dealt,
     map_batches,
     map_groups,
     numbered,
     parallelism,
+    spread,
 )
-from facesig_spark.signature.packed import PACKED, by_lane, from_quartets, merged, unpack
+from facesig_spark.signature.packed import SIGNATURE, by_lane, from_quartets, merged, unpack
 from facesig_spark.signature.quartets import MAX_QUARTETS_PER_VIDEO
 from facesig_spark.signature.trusted import trusted_lanes
 from facesig_spark.sources import ReadOptions, Split
@@ -33,7 +33,6 @@ from facesig_spark.sources.video_files import VIDEO
 Files = str | PathLike[str] | Sequence[str | PathLike[str] | Split]
 Inputs = DataFrame | Files
 
-SIGNATURE = ["video_id", "quartets", "start_ms", "end_ms", *PACKED]
 SIGNATURE_DDL = ", ".join(f"{name} {columns('videos')[name]}" for name in SIGNATURE)
 PARTS_DDL = f"{SIGNATURE_DDL}, names ARRAY<STRING>, per_video ARRAY<BOOLEAN>, error STRING"
 BYTES_PER_TASK = 256 * 2**20
@@ -111,21 +110,6 @@ def _plan(inputs: Files, options: ReadOptions) -> list[Split]:
     if given and all(isinstance(item, Split) for item in given):
         return [item for item in given if isinstance(item, Split)]
     return sources.plan([str(item) for item in given], options)
-
-
-def spread(spark: SparkSession, items: Sequence[Any], tasks: int) -> DataFrame:
-    """One row a task, for `dealt`. With the largest items first, each gets about the same work."""
-    tasks = min(tasks, len(items))
-    hands = F.array([F.lit(pickle.dumps(items[task::tasks])) for task in range(tasks)])
-    return spark.range(tasks, numPartitions=tasks).select(
-        F.get(hands, F.col("id").cast("int")).alias("hand")
-    )
-
-
-def dealt(batches: Iterator[pa.RecordBatch]) -> Iterator[Any]:
-    for batch in batches:
-        for hand in batch["hand"].to_pylist():
-            yield from pickle.loads(hand)
 
 
 def _read(options: ReadOptions, batches: Iterator[pa.RecordBatch]) -> Iterator[Columns]:

@@ -14,9 +14,9 @@ from facesig_spark.pipelines import shards
 from facesig_spark.pipelines.assignments import with_names
 from facesig_spark.pipelines.batches import computed, map_groups
 from facesig_spark.pipelines.decisions import FINDINGS, RECURRING, decide
-from facesig_spark.pipelines.kernels import kernel
 from facesig_spark.pipelines.load import Inputs, Loaded
 from facesig_spark.pipelines.recurring import recurring_stretches
+from facesig_spark.pipelines.tasks import kernel
 from facesig_spark.pipelines.video.aside import SET_ASIDE, SetAside
 from facesig_spark.pipelines.video.queries import load_queries
 from facesig_spark.settings import Settings
@@ -46,13 +46,11 @@ def match_loaded(
     among: DataFrame | None = None,
 ) -> DataFrame:
     """`among` narrows the search to some of the catalogue's videos."""
-    videos = tables.read(spark, source, "videos")
-    grid = shards.grid_for(spark, loaded.videos, loaded.quartets, source, settings)
-    joined = shards.join(loaded.signatures, videos if among is None else among, source, grid)
-    found = shards.score(joined, kernel(f"by_{settings.decide}", settings), FINDINGS, settings)
+    joined = shards.join(loaded.signatures, loaded.quartets, source, settings, among)
+    found = shards.score(joined, kernel(f"by_{settings.decide}", settings), FINDINGS)
     judge = partial(decide, settings, source.status().videos == 0)
     rows = computed(map_groups(found, "query_id", judge, f"{ddl('matches')}, stretch STRING"))
-    rows = _without_recurring(rows, loaded, videos, source, settings)
+    rows = _without_recurring(rows, loaded, source, settings)
     rows = with_names(rows, loaded.signatures, source)
     if set_aside:
         unread = spark.createDataFrame(
@@ -64,7 +62,7 @@ def match_loaded(
 
 
 def _without_recurring(
-    rows: DataFrame, queries: Loaded, videos: DataFrame, catalogue: Catalogue, settings: Settings
+    rows: DataFrame, queries: Loaded, catalogue: Catalogue, settings: Settings
 ) -> DataFrame:
     """A title sequence is no copy of an episode. One such row stays if the query has no other."""
     places = rows.where("stretch IS NOT NULL").selectExpr(
@@ -72,9 +70,7 @@ def _without_recurring(
     )
     if not (count := places.count()):
         return rows
-    holders = recurring_stretches(
-        places, count, queries.signatures, videos, catalogue, settings, every_holder=True
-    )
+    holders = recurring_stretches(places, count, queries.signatures, catalogue, settings)
     recurring = computed(holders.groupBy("stretch").agg(F.lit(RECURRING).alias("recurs")))
     if recurring.isEmpty():
         return rows

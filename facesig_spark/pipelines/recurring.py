@@ -16,7 +16,6 @@ from facesig_spark.catalogue.schemas import ddl
 from facesig_spark.pipelines import shards
 from facesig_spark.pipelines.batches import Columns, computed, map_batches, map_groups
 from facesig_spark.pipelines.decisions import FINDINGS, WITNESS_EVALUE, judge
-from facesig_spark.pipelines.kernels import kernel
 from facesig_spark.pipelines.load import SIGNATURE_DDL
 from facesig_spark.pipelines.stretches import (
     LITTLE_MORE,
@@ -24,6 +23,7 @@ from facesig_spark.pipelines.stretches import (
     distinct_footage,
     seconds_recurring,
 )
+from facesig_spark.pipelines.tasks import kernel
 from facesig_spark.settings import Settings
 from facesig_spark.signature.arrays import cut
 from facesig_spark.signature.packed import PACKED, binary_values, pack, unpack
@@ -38,27 +38,24 @@ def recurring_stretches(
     places: DataFrame,
     count: int,
     signatures: DataFrame,
-    videos: DataFrame,
     catalogue: Catalogue,
     settings: Settings,
-    *,
-    every_holder: bool,
+    works: DataFrame | None = None,
 ) -> DataFrame:
-    """Of the stretches at `count` places in `signatures`, those that recur, as places in `videos`.
+    """Of the stretches at `count` places in `signatures`, those that recur, as places in videos.
 
-    Without `every_holder` the search stops early, so `videos` must not hold a work many times.
+    Given `works`, videos of which none is a mere copy, it searches those alone and stops early.
     """
     bounds = places.groupBy("stretch", "video_id").agg(
         F.median("start").alias("start"), F.median("end").alias("end")
     )
     whole = bounds.join(signatures.select("video_id", *PACKED), "video_id", how="inner")
-    stretches = shards.trusting_everyone(computed(map_batches(whole, _cut_out, SIGNATURE_DDL)))
-    grid = shards.grid_for(
-        places.sparkSession, count, count * TYPICAL_QUARTETS, catalogue, settings
+    stretches = shards.trusting_everyone(
+        computed(map_batches(whole, _cut_out, SIGNATURE_DDL), now=False)
     )
-    holders = None if every_holder else HOLDERS_PER_WORK * settings.recurring_in
-    joined = shards.join(stretches, videos, catalogue, grid)
-    found = shards.score(joined, kernel("with_contexts", settings, holders), FINDINGS, settings)
+    holders = None if works is None else HOLDERS_PER_WORK * settings.recurring_in
+    joined = shards.join(stretches, count * TYPICAL_QUARTETS, catalogue, settings, works)
+    found = shards.score(joined, kernel("with_contexts", settings, holders), FINDINGS)
     return map_groups(found, "query_id", partial(_recurring, settings.recurring_in), PLACES)
 
 

@@ -1,50 +1,40 @@
 """The join: bring each query to the shards of the catalogue that show its trusted persons.
 
-A shard is a hash range of videos that fits one task, so a person seen everywhere is spread over
-all of them. Only keys are joined; then each video travels once to each slice of the queries.
+A shard is as many videos as fit one task. Only keys are joined and only queries are shuffled:
+each task reads its own shard.
 """
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from itertools import chain
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
 
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from facesig_spark.catalogue import tables
+from facesig_spark.catalogue import pieces, tables
 from facesig_spark.catalogue.folder import Catalogue
-from facesig_spark.pipelines.batches import Columns, computed, map_batches, parallelism
-from facesig_spark.pipelines.kernels import Kernel
-from facesig_spark.pipelines.load import SIGNATURE
+from facesig_spark.catalogue.pieces import Shard
+from facesig_spark.pipelines.batches import (
+    Columns,
+    computed,
+    dealt,
+    map_batches,
+    parallelism,
+    spread,
+)
+from facesig_spark.pipelines.tasks import Grid, Kernel
 from facesig_spark.settings import Settings
+from facesig_spark.signature.packed import SIGNATURE
 
-LEAST_SLICE_QUARTETS = 2_000  # fewer aren't worth another copy of a shard
-FEW_POSTINGS = 200_000
+LEAST_SLICE_QUARTETS = 2_000  # fewer aren't worth reading a shard again
+FEW_SHARDS = 2  # with no more, looking keys up takes longer than any search that it could spare
 CHUNK_QUARTETS = 4_000_000  # of queries, searched at once
 
 
-@dataclass(frozen=True)
-class Grid:
-    """Task `shard * slices + slice` searches a slice of the queries in a shard of the videos."""
-
-    shards: int
-    slices: int
-    is_dense: bool  # nearly every query meets every shard, so looking keys up would save nothing
-
-    def shard_of(self, video_id: str) -> Column:
-        return F.pmod(F.xxhash64(video_id), F.lit(self.shards)).cast("int")
-
-
-def grid_for(
-    spark: SparkSession, queries: int, quartets: int, catalogue: Catalogue, settings: Settings
-) -> Grid:
-    """Shards follow from the catalogue alone, so answers don't depend on the cluster."""
-    held = catalogue.status()
-    shards = 1 << (max(1, -(-held.quartets // settings.shard_quartets)) - 1).bit_length()
-    slices = max(1, min(-(-parallelism(spark) // shards), quartets // LEAST_SLICE_QUARTETS))
-    return Grid(shards, slices, shards <= 2 and queries >= held.videos / 4)
+class Joined(NamedTuple):
+    rows: DataFrame
+    grid: Grid
 
 
 def involves_labels(queries: DataFrame, catalogue: Catalogue) -> bool:
@@ -56,41 +46,72 @@ def trusting_everyone(queries: DataFrame) -> DataFrame:
     return queries.withColumn("trusted", F.array_repeat(F.lit(True), F.size("persons")))
 
 
-def join(queries: DataFrame, videos: DataFrame, catalogue: Catalogue, grid: Grid) -> DataFrame:
-    """Queries, which flag their `trusted` lanes, and videos, as the rows of each task."""
-    if grid.is_dense or involves_labels(queries, catalogue):
-        queries = queries.withColumn("shard", _each_of(grid.shards))
+def join(
+    queries: DataFrame,
+    quartets: int,
+    catalogue: Catalogue,
+    settings: Settings,
+    among: DataFrame | None = None,
+) -> Joined:
+    """`queries`, of about so many `quartets`, flag their `trusted` lanes.
+
+    `among` narrows the search to its `video_id`s. Either side may say which rows are `fresh`.
+    """
+    spark, shards = queries.sparkSession, catalogue.shards(settings.shard_quartets)
+    slices = max(1, min(-(-parallelism(spark) // len(shards)), quartets // LEAST_SLICE_QUARTETS))
+    homes = _homes(spark, shards, among) if len(shards) > FEW_SHARDS else None
+    if homes is None or settings.exhaustive or involves_labels(queries, catalogue):
+        queries = queries.withColumn("shard", _each_of(len(shards)))
     else:
-        postings = tables.read(queries.sparkSession, catalogue, "quartets").select(
-            "person", "video_id"
-        )
-        lanes = queries.select("video_id", F.inline(F.arrays_zip("persons", "trusted")))
-        keys = lanes.where("trusted").select("video_id", F.col("persons").alias("person"))
-        postings = computed(postings.join(keys.select("person"), "person", how="left_semi"))
-        queries, videos = _routed(queries, keys, postings, grid), _wanted(videos, postings)
-    queries = queries.withColumn("slice", F.pmod(F.hash("video_id"), F.lit(grid.slices)))
-    videos = videos.withColumn("shard", grid.shard_of("video_id")).withColumn(
-        "slice", _each_of(grid.slices)
-    )
+        queries = _routed(queries, tables.read(spark, catalogue, "quartets"), homes, len(shards))
 
     def side(rows: DataFrame, is_query: bool) -> DataFrame:
-        task = F.col("shard") * grid.slices + F.col("slice")
+        task = F.col("shard") * slices + F.col("slice")
         fresh = F.col("fresh") if "fresh" in rows.columns else F.lit(True)
         return rows.select(
             *SIGNATURE, fresh.alias("fresh"), task.alias("task"), F.lit(is_query).alias("is_query")
         )
 
-    both = side(videos, False).unionByName(side(queries, True))
+    rows = side(queries.withColumn("slice", F.pmod(F.hash("video_id"), F.lit(slices))), True)
+    if among is not None:
+        ids = _ids(among).withColumn("shard", _each_of(len(shards))) if homes is None else homes
+        rows = rows.unionByName(side(_blank(ids).withColumn("slice", _each_of(slices)), False))
     longest_first = F.col("start_ms") - F.col("end_ms"), "video_id"
-    return both.repartitionById(grid.shards * grid.slices, "task").sortWithinPartitions(
-        "is_query", *longest_first
-    )
+    rows = rows.repartitionById(len(shards) * slices, "task")
+    rows = rows.sortWithinPartitions("is_query", *longest_first)
+    chunk = CHUNK_QUARTETS // (8 if settings.any_speed else 1)
+    return Joined(rows, Grid(shards, slices, chunk, among is not None, catalogue.has_labels()))
 
 
-def _routed(queries: DataFrame, keys: DataFrame, postings: DataFrame, grid: Grid) -> DataFrame:
+def _ids(videos: DataFrame) -> DataFrame:
+    return videos.select([name for name in ("video_id", "fresh") if name in videos.columns])
+
+
+def _homes(spark: SparkSession, shards: list[Shard], among: DataFrame | None) -> DataFrame:
+    """Each video's `shard`."""
+
+    def listed(batches: Iterator[pa.RecordBatch]) -> Iterator[Columns]:
+        for number, shard in dealt(batches):
+            for videos in pieces.read(shard, ["video_id"]):
+                yield {"video_id": videos["video_id"], "shard": pa.repeat(number, len(videos))}
+
+    numbered = spread(spark, list(enumerate(shards)), parallelism(spark))
+    homes = map_batches(numbered, listed, "video_id STRING, shard INT")
+    if among is None:
+        return homes
+    return computed(homes.join(_ids(among), "video_id", how="inner"), now=False)
+
+
+def _routed(queries: DataFrame, postings: DataFrame, homes: DataFrame, shards: int) -> DataFrame:
+    lanes = queries.select("video_id", F.inline(F.arrays_zip("persons", "trusted")))
+    keys = lanes.where("trusted").select("video_id", F.col("persons").alias("person"))
     # Shards, not videos: a lead actor would multiply each query by every episode.
-    of_person = postings.groupBy("person").agg(
-        F.collect_set(grid.shard_of("video_id")).alias("shards")
+    of_person = (
+        postings.select("person", "video_id")
+        .join(keys.select("person"), "person", how="left_semi")
+        .join(homes, "video_id", how="inner")
+        .groupBy("person")
+        .agg(F.collect_set("shard").alias("shards"))
     )
     routes = (
         keys.join(of_person, "person", how="inner")
@@ -98,15 +119,17 @@ def _routed(queries: DataFrame, keys: DataFrame, postings: DataFrame, grid: Grid
         .agg(F.array_distinct(F.flatten(F.collect_list("shards"))).alias("shards"))
     )
     # A query of strangers goes to one shard all the same, and comes back with its reason.
-    shard = F.explode(F.coalesce("shards", F.array(grid.shard_of("video_id"))))
+    shard = F.explode(F.coalesce("shards", F.array(F.pmod(F.hash("video_id"), F.lit(shards)))))
     return queries.join(routes, "video_id", how="left").withColumn("shard", shard)
 
 
-def _wanted(videos: DataFrame, postings: DataFrame) -> DataFrame:
-    ids = postings.select("video_id")
-    # Told nothing, Spark shuffles every signature before it finds that the ids are few.
-    return videos.join(
-        F.broadcast(ids) if ids.count() <= FEW_POSTINGS else ids, "video_id", how="left_semi"
+def _blank(ids: DataFrame) -> DataFrame:
+    """Empty signatures, not null ones: Spark takes quadratic time over a run of null lists."""
+    zero, nothing = F.lit(0), F.lit(b"")
+    return ids.withColumns(
+        dict.fromkeys(("quartets", "start_ms", "end_ms"), zero)
+        | dict.fromkeys(("persons", "counts"), F.array())
+        | dict.fromkeys(("starts", "ends", "confidences"), nothing)
     )
 
 
@@ -114,30 +137,6 @@ def _each_of(count: int) -> Column:
     return F.explode(F.sequence(F.lit(0), F.lit(count - 1)))
 
 
-def score(joined: DataFrame, kernel: Kernel, ddl: str, settings: Settings) -> DataFrame:
-    """Run `kernel(queries, videos)` in each task: on its whole shard, and its queries in chunks."""
-    chunk_quartets = CHUNK_QUARTETS // (8 if settings.any_speed else 1)
-
-    def task(batches: Iterator[pa.RecordBatch]) -> Iterator[Columns]:
-        held = []
-        for batch in batches:
-            first_query = len(batch) - pc.sum(batch["is_query"], min_count=0).as_py()
-            held.append(batch[:first_query])
-            if first_query < len(batch):
-                videos = pa.Table.from_batches(held)
-                for queries in _chunks(chain([batch[first_query:]], batches), chunk_quartets):
-                    yield from kernel(queries, videos)
-
-    return map_batches(joined, task, ddl)
-
-
-def _chunks(batches: Iterable[pa.RecordBatch], quartets: int) -> Iterator[pa.Table]:
-    held, size = [], 0
-    for batch in batches:
-        held.append(batch)
-        size += pc.sum(batch["quartets"], min_count=0).as_py() + len(batch)
-        if size >= quartets:
-            yield pa.Table.from_batches(held)
-            held, size = [], 0
-    if held:
-        yield pa.Table.from_batches(held)
+def score(joined: Joined, kernel: Kernel, ddl: str) -> DataFrame:
+    """Run `kernel(queries, videos)` in each task."""
+    return map_batches(joined.rows, partial(joined.grid.search, kernel), ddl)

@@ -9,6 +9,7 @@ from facesig_spark.signature.persons import person_key
 
 _BINARY = {"starts": np.int32, "ends": np.int32, "confidences": np.float32}
 PACKED = ["persons", "counts", *_BINARY]
+SIGNATURE = ["video_id", "quartets", "start_ms", "end_ms", *PACKED]
 
 
 def pack(signatures: Signatures) -> dict[str, pa.Array]:
@@ -18,7 +19,6 @@ def pack(signatures: Signatures) -> dict[str, pa.Array]:
     low, high = np.zeros((2, signatures.size), np.int32)
     low[sizes > 0] = np.minimum.reduceat(signatures.start_ms, first[:-1][sizes > 0])
     high[sizes > 0] = np.maximum.reduceat(signatures.end_ms, first[:-1][sizes > 0])
-    byte_offsets = pa.py_buffer((4 * first).astype(np.int32))
     return {
         "quartets": pa.array(sizes, pa.int32()),
         "start_ms": pa.array(low),
@@ -26,11 +26,16 @@ def pack(signatures: Signatures) -> dict[str, pa.Array]:
         "persons": by_lane(signatures, pa.array(signatures.person)),
         "counts": by_lane(signatures, pa.array(np.diff(signatures.first_quartet), pa.int32())),
     } | {
-        name: pa.Array.from_buffers(
-            pa.binary(), signatures.size, [None, byte_offsets, pa.py_buffer(values)]
-        )
-        for name, values in zip(_BINARY, signatures[3:], strict=True)
+        name: as_binary(first, values) for name, values in zip(_BINARY, signatures[3:], strict=True)
     }
+
+
+def as_binary(first: Ints, values: np.ndarray) -> pa.Array:
+    """Row `r` holds the bytes of `values[first[r] : first[r + 1]]`."""
+    byte_offsets = pa.py_buffer((values.itemsize * first).astype(np.int32))
+    return pa.Array.from_buffers(
+        pa.binary(), len(first) - 1, [None, byte_offsets, pa.py_buffer(values)]
+    )
 
 
 def by_lane(signatures: Signatures, values: pa.Array) -> pa.Array:

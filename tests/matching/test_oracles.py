@@ -1,5 +1,6 @@
 """The fast inner loops against slow, plain versions."""
 
+import re
 from functools import cache
 
 import numba
@@ -9,33 +10,45 @@ import pytest
 from facesig_spark.matching import pairing
 from facesig_spark.matching.channels import SCALES, log_density, shape_of
 from facesig_spark.matching.faults import STRAY_NATS, TYPICAL_COSTS
-from facesig_spark.matching.vectors import WIDTH, sum_shifted
+from facesig_spark.matching.vectors import WIDTH, bits_at_least, lowest_bit, sum_rows
 
 
 @numba.njit
-def both_sums(planes, at, plane_of, person, shift, weight, out):
-    weighted = sum_shifted(planes, at, plane_of, person, shift, weight, 2, len(person), out, 0)
-    return weighted, sum_shifted(
-        planes, at, plane_of, person, shift, None, 2, len(person), out, WIDTH
-    )
+def both_sums(planes, at, rows, weight, count, out):
+    weighted = sum_rows(planes, at, rows, weight, count, out[0])
+    return weighted, sum_rows(planes, at, rows, None, count, out[1])
+
+
+@numba.njit
+def places_at_least(sums, at, bar):
+    bits, places = bits_at_least(sums, at, bar), []
+    while bits:
+        places.append(lowest_bit(bits))
+        bits &= bits - 1
+    return places
 
 
 @pytest.mark.parametrize("seed", range(10))
 def test_the_vector_sum_is_the_plain_sum_with_wrapping(seed):
     rng = np.random.default_rng(seed)
     planes = rng.integers(-(2**15), 2**15, 1000).astype(np.int16)
-    plane_of, person = (
-        np.array([100, 400, 700], np.int32),
-        rng.integers(3, size=40).astype(np.int32),
-    )
-    shift, weight = rng.integers(-90, 90, (2, 40)).astype(np.int16)
-    out = np.zeros(2 * WIDTH, np.int16)
-    greatest = both_sums(planes, 7, plane_of, person, shift, weight, out)
+    rows, weight = rng.integers(900, size=40, dtype=np.int32), planes[:40]
+    out = np.zeros((2, WIDTH), np.int16)
+    greatest = both_sums(planes, 7, rows, weight, 38, out)
 
-    rows = planes[(plane_of[person] + shift + 7)[2:, None] + np.arange(WIDTH)].astype(int)
-    expected = np.array([(rows * weight[2:, None]).sum(axis=0), rows.sum(axis=0)]).astype(np.int16)
-    assert out.tolist() == expected.ravel().tolist()
-    assert list(greatest) == expected.max(axis=1).tolist()
+    terms = planes[rows[:38, None] + 7 + np.arange(WIDTH)].astype(int)
+    expected = np.array([(terms * weight[:38, None]).sum(axis=0), terms.sum(axis=0)])
+    assert out.tolist() == expected.astype(np.int16).tolist()
+    assert list(greatest) == out.max(axis=1).tolist()
+    at_least = np.flatnonzero(planes[5 : 5 + WIDTH] >= planes[9]).tolist()
+    assert places_at_least(planes, 5, planes[9]) == at_least
+
+
+def test_the_sums_compile_to_vector_instructions():
+    numbers = np.zeros((2, WIDTH), np.int16)
+    both_sums(numbers[0], 0, np.zeros(1, np.int32), numbers[1], 1, numbers)
+    (code,) = both_sums.inspect_asm().values()
+    assert re.search(r"paddw|add\s+v\d+\.8h|add\.8h", code)  # x86, or ARM in either syntax
 
 
 @pytest.mark.parametrize("channel", range(len(SCALES)))

@@ -165,7 +165,7 @@ def test_delta_rs_reads_every_table_and_no_log_holds_a_name(first):
     log = "".join(
         file.read_text() for file in (catalogue / "persons" / "_delta_log").glob("*.json")
     )
-    assert "minValues" in log and not any(
+    assert "numRecords" in log and not any(
         name in log for name in (f'{person}\\"' for person in rows.person)
     )
 

@@ -9,7 +9,7 @@ from facesig_spark.matching.significance import ENOUGH_DISTINCT_EDGES, METHOD
 from facesig_spark.pipelines import shards
 from facesig_spark.pipelines.batches import computed
 from facesig_spark.pipelines.decisions import FINDINGS
-from facesig_spark.pipelines.kernels import kernel
+from facesig_spark.pipelines.tasks import kernel
 from facesig_spark.settings import Settings
 
 # A video's footage is linked to this many senior videos at most, so a huge group costs linear
@@ -19,7 +19,7 @@ HOLDERS = 8
 
 def update(spark: SparkSession, catalogue: Catalogue, settings: Settings) -> int:
     """Bring the table `evidence` up to date. Returns the number of videos that were searched."""
-    method = f"{METHOD}{' any speed' if settings.any_speed else ''}"
+    method = METHOD + " any speed" * settings.any_speed + " exhaustive" * settings.exhaustive
     videos = tables.read(spark, catalogue, "videos")
     old = tables.read(spark, catalogue, "evidence").where(F.col("method") == method)
     settled = computed(_settled(old, videos))
@@ -32,10 +32,9 @@ def update(spark: SparkSession, catalogue: Catalogue, settings: Settings) -> int
     if not (count := fresh.count()):
         return 0
 
-    held = catalogue.status()
-    grid = shards.grid_for(spark, held.videos, held.quartets, catalogue, settings)
-    joined = shards.join(shards.trusting_everyone(videos), videos, catalogue, grid)
-    found = shards.score(joined, kernel("among_seniors", settings, HOLDERS), FINDINGS, settings)
+    queries, quartets = shards.trusting_everyone(videos), catalogue.status().quartets
+    joined = shards.join(queries, quartets, catalogue, settings, among=videos)
+    found = shards.score(joined, kernel("among_seniors", settings, HOLDERS), FINDINGS)
     new = found.where(F.col("informative_edges") >= ENOUGH_DISTINCT_EDGES).selectExpr(
         "video_id AS video_a",
         "query_id AS video_b",

@@ -43,9 +43,7 @@ def footage(
     works = videos.join(_mere_copies(segments), "video_id", how="left_anti")
     if not (count := places.count()):
         return Footage(segments, places)
-    holders = computed(
-        recurring_stretches(places, count, videos, works, catalogue, settings, every_holder=False)
-    )
+    holders = computed(recurring_stretches(places, count, videos, catalogue, settings, works))
     recurs = segments.join(holders.select("stretch"), "stretch", how="left_semi")
     sides = (
         F.struct(

@@ -15,13 +15,14 @@ from facesig_spark.catalogue.location import Location
 from facesig_spark.catalogue.schemas import ddl
 from facesig_spark.pipelines import shards
 from facesig_spark.pipelines.batches import computed
-from facesig_spark.pipelines.load import SIGNATURE, measured
+from facesig_spark.pipelines.load import measured
 from facesig_spark.pipelines.match import match_loaded
 from facesig_spark.pipelines.nightly import adding, reading, runs
 from facesig_spark.pipelines.nightly.inbox import Arrivals, arrivals
 from facesig_spark.pipelines.nightly.reading import Tonight, file_of, own_id
 from facesig_spark.pipelines.video.gallery import greatest
 from facesig_spark.settings import Settings
+from facesig_spark.signature.packed import SIGNATURE
 from facesig_spark.sources import ReadOptions
 
 

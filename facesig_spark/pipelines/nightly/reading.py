@@ -15,7 +15,14 @@ from facesig_spark import sources
 from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.errors import InputError
 from facesig_spark.pipelines import load
-from facesig_spark.pipelines.batches import Columns, computed, map_batches, parallelism
+from facesig_spark.pipelines.batches import (
+    Columns,
+    computed,
+    dealt,
+    map_batches,
+    parallelism,
+    spread,
+)
 from facesig_spark.pipelines.forgotten import without_forgotten
 from facesig_spark.pipelines.load import Loaded
 from facesig_spark.pipelines.video.queries import load_queries
@@ -57,7 +64,7 @@ def read(
     parts = spark.createDataFrame([], load.PARTS_DDL)
     if others:
         parts = computed(
-            map_batches(load.spread(spark, others, tasks), partial(_read, options), load.PARTS_DDL)
+            map_batches(spread(spark, others, tasks), partial(_read, options), load.PARTS_DDL)
         )
         bad = (
             parts.where("error IS NOT NULL")
@@ -82,7 +89,7 @@ def read(
 
 
 def _read(options: ReadOptions, batches: Iterator[pa.RecordBatch]) -> Iterator[Columns]:
-    for file, split in load.dealt(batches):
+    for file, split in dealt(batches):
         try:
             for rows in map(from_quartets, sources.read(split, options)):
                 yield rows | {

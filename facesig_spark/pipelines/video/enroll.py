@@ -16,8 +16,7 @@ from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.catalogue.tombstones import Tombstones
 from facesig_spark.errors import InputError
 from facesig_spark.faces.enrolment import embed_portrait, representatives
-from facesig_spark.pipelines.batches import Columns, map_batches, parallelism
-from facesig_spark.pipelines.load import dealt, spread
+from facesig_spark.pipelines.batches import Columns, dealt, map_batches, parallelism, spread
 from facesig_spark.pipelines.video import gallery
 from facesig_spark.pipelines.video.aside import SetAside
 from facesig_spark.pipelines.video.extraction import FILE_FAULTS, reason_of

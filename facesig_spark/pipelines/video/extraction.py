@@ -13,8 +13,14 @@ from facesig_spark.faces.decoding import UnreadableVideo
 from facesig_spark.faces.extraction import Slice, extract, probe
 from facesig_spark.faces.sightings import joined
 from facesig_spark.faces.tracking import Tracks, tracks_of
-from facesig_spark.pipelines.batches import Columns, map_batches, map_groups, parallelism
-from facesig_spark.pipelines.load import dealt, spread
+from facesig_spark.pipelines.batches import (
+    Columns,
+    dealt,
+    map_batches,
+    map_groups,
+    parallelism,
+    spread,
+)
 from facesig_spark.pipelines.video.aside import SetAside
 from facesig_spark.pipelines.video.model_choice import ModelChoice
 from facesig_spark.sources import Split

@@ -1,0 +1,74 @@
+"""The places that a scan keeps for a full score: all strong ones, and each probe's best others."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from facesig_spark.matching.compiled import inlined, inner
+from facesig_spark.signature.arrays import Floats, Ints
+
+TIERS = 16  # levels of cast agreement
+STRONG_SCORE = 17.0
+
+SEED = np.dtype(
+    [
+        ("probe", np.int32),
+        ("video", np.int32),
+        ("centre", np.int32),  # the video's time at the centre of the probe's window
+        ("variant", np.int16),
+        ("tier", np.int16),
+        ("score", np.float32),
+    ],
+    align=True,
+)
+
+
+class Shortlist(NamedTuple):
+    best: np.ndarray  # [probe, rank]: the best seeds that are not strong
+    searched: Floats  # [probe, tier]: cells scanned
+
+
+class Place(NamedTuple):
+    probe: int
+    video: int
+    first_second: int
+    tier: int
+
+
+def new_shortlist(probes: int, keep: int) -> Shortlist:
+    best = np.zeros((probes, keep), SEED)
+    best["score"] = -np.inf
+    return Shortlist(best, np.zeros((probes, TIERS), np.float32))
+
+
+@inlined
+def is_worth_keeping(shortlist: Shortlist, probe: int, score: float) -> bool:
+    best = shortlist.best
+    return score >= STRONG_SCORE or (best.shape[1] > 0 and score > best[probe, -1].score)
+
+
+@inner
+def keep(
+    shortlist: Shortlist,
+    strong: np.ndarray,
+    found: int,
+    place: Place,
+    variant: int,
+    score: float,
+    sums: Ints,
+) -> int:
+    """Keep the peak of `sums`. Returns `found`, the number of strong seeds, updated."""
+    if score >= STRONG_SCORE:
+        seed, found = strong[found], found + 1
+    else:
+        best = shortlist.best[place.probe]
+        rank = len(best) - 1
+        while rank and best[rank - 1].score < score:
+            best[rank], rank = best[rank - 1], rank - 1
+        seed = best[rank]
+    second = 0
+    for other in range(len(sums)):
+        second = other if sums[other] > sums[second] else second
+    seed.probe, seed.video, seed.centre = place.probe, place.video, place.first_second + second
+    seed.variant, seed.tier, seed.score = variant, place.tier, score
+    return found
