@@ -77,8 +77,11 @@ def sql_name(catalogue: Catalogue, table: str) -> str:
 def delete(rows: DataFrame, catalogue: Catalogue, table: str) -> None:
     """Delete what agrees with one of the rows. Unlike a predicate, they are not logged."""
     if catalogue.files(table):
-        agree = " AND ".join(f"old.{name} = new.{name}" for name in rows.columns)
-        merge(rows.distinct(), catalogue, table, f"ON {agree} WHEN MATCHED THEN DELETE")
+        merge(rows.distinct(), catalogue, table, f"{on(rows.columns)} WHEN MATCHED THEN DELETE")
+
+
+def on(same: list[str]) -> str:
+    return "ON " + " AND ".join(f"old.{name} = new.{name}" for name in same)
 
 
 def merge(rows: DataFrame, catalogue: Catalogue, table: str, clauses: str) -> None:

@@ -40,7 +40,7 @@ def _draw_cast(rng: Generator, archive: Archive, number: int) -> np.ndarray:
     pool = max(FILM_CAST, PERSONS_PER_VIDEO * archive.videos)
     if archive.shape == "films":
         return rng.choice(pool, FILM_CAST, replace=False)
-    show = number % archive.videos // EPISODES
+    show = number % archive.videos // EPISODES if archive.shape == "series" else 0
     return np.append(
         pool + show * REGULARS + np.arange(REGULARS), rng.choice(pool, GUESTS, replace=False)
     )

@@ -14,7 +14,7 @@ from pyspark.sql import functions as F
 from tqdm import tqdm
 
 from facesig_spark.evaluation.metrics import outcomes
-from facesig_spark.evaluation.options import NO_NOISE, SHAPES, Archive, Noise, Study
+from facesig_spark.evaluation.options import NO_NOISE, STUDIED, Archive, Noise, Study
 from facesig_spark.evaluation.queries import Cell
 from facesig_spark.evaluation.simulate import draw_catalogue, draw_queries, quartets_of
 from facesig_spark.pipelines.ingest import ingest
@@ -86,7 +86,7 @@ class Bench:
         self, spark: SparkSession, study: Study, settings: Settings, scratch: str | Path | None
     ) -> None:
         self.spark, self.study, self.settings, self.scratch = spark, study, settings, scratch
-        self.shapes = [shape for shape in SHAPES if shape in study.parts]
+        self.shapes = [shape for shape in STUDIED if shape in study.parts]
         sizes = {max(1, study.videos * scale // 10) for scale in (1, 10, 100)}
         self.timed_sizes = sorted(sizes) if "speed" in study.parts else []
         self.steps = len(self.shapes) * (1 + len(DECISIONS)) + 3 * len(self.timed_sizes)

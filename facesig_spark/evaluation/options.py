@@ -5,8 +5,8 @@ from typing import Any
 
 from facesig_spark.errors import InputError
 
-SHAPES = ("films", "series")
-PARTS = (*SHAPES, "speed")
+STUDIED = ("films", "series")
+SHAPES, PARTS = (*STUDIED, "soap"), (*STUDIED, "speed")
 QUARTET_LENGTHS = (32, 48, 64)
 
 
@@ -26,7 +26,7 @@ class Archive:
 
     def __post_init__(self) -> None:
         if self.shape not in SHAPES:
-            raise InputError(f"shape must be {' or '.join(SHAPES)}, not {self.shape!r}")
+            raise InputError(f"shape must be one of {', '.join(SHAPES)}, not {self.shape!r}")
         check_range("videos", self.videos, 1, 100_000_000)
         check_range("minutes", self.minutes, 1, 1440)
         check_range("seed", self.seed, 0, 2**32 - 1)

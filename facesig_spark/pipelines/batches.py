@@ -24,13 +24,17 @@ def parallelism(spark: SparkSession) -> int:
     return int(setting) if setting.isdigit() else 200
 
 
+def is_local(master: str) -> bool:
+    return master.partition("[")[0] == "local"
+
+
 def computed(rows: DataFrame, *, now: bool = True) -> DataFrame:
     """Computed once, with its plan cut off: plans built on cached plans take minutes to analyse.
 
     On a cluster two executors keep each block, so that one may die.
     """
-    is_local = str(rows.sparkSession.conf.get("spark.master", "")).partition("[")[0] == "local"
-    level = StorageLevel.MEMORY_AND_DISK_DESER if is_local else StorageLevel.MEMORY_AND_DISK_2
+    is_alone = is_local(str(rows.sparkSession.conf.get("spark.master", "")))
+    level = StorageLevel.MEMORY_AND_DISK_DESER if is_alone else StorageLevel.MEMORY_AND_DISK_2
     return rows.localCheckpoint(eager=now, storageLevel=level)
 
 

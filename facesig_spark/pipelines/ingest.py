@@ -20,6 +20,7 @@ from facesig_spark.pipelines.video import gallery
 from facesig_spark.pipelines.video.aside import SetAside
 from facesig_spark.signature.packed import PACKED, as_binary, unpack
 from facesig_spark.sources import ReadOptions, Split
+from facesig_spark.stages import stage
 
 _SERIES = ("start_ms", "end_ms", "confidence")
 
@@ -120,6 +121,7 @@ def _conflict(target: Catalogue, example: str, count: int) -> InputError:
     )
 
 
+@stage("commit")
 def _commit(videos: DataFrame, catalogue: Catalogue, replaces: bool) -> None:
     """Delta has no transaction across tables, so the batch counts only once `videos` has it."""
     tables.write(_new_persons(videos, catalogue), catalogue, "persons")

@@ -29,6 +29,7 @@ from facesig_spark.signature.quartets import MAX_QUARTETS_PER_VIDEO
 from facesig_spark.signature.trusted import trusted_lanes
 from facesig_spark.sources import ReadOptions, Split
 from facesig_spark.sources.video_files import VIDEO
+from facesig_spark.stages import stage
 
 Files = str | PathLike[str] | Sequence[str | PathLike[str] | Split]
 Inputs = DataFrame | Files
@@ -92,6 +93,7 @@ def load_quartets(spark: SparkSession, tables: list[pa.Table]) -> Loaded:
     return whole(spark.createDataFrame(rows, PARTS_DDL))
 
 
+@stage("load")
 def whole(parts: DataFrame, tasks: int | None = None) -> Loaded:
     signatures = computed(
         map_groups(parts, "video_id", _merge, f"{PARTS_DDL}, trusted ARRAY<BOOLEAN>", tasks),

@@ -21,6 +21,7 @@ from facesig_spark.pipelines.video.aside import SET_ASIDE, SetAside
 from facesig_spark.pipelines.video.queries import load_queries
 from facesig_spark.settings import Settings
 from facesig_spark.sources import ReadOptions
+from facesig_spark.stages import stage
 
 
 def match(
@@ -49,7 +50,8 @@ def match_loaded(
     joined = shards.join(loaded.signatures, loaded.quartets, source, settings, among)
     found = shards.score(joined, kernel(f"by_{settings.decide}", settings), FINDINGS)
     judge = partial(decide, settings, source.status().videos == 0)
-    rows = computed(map_groups(found, "query_id", judge, f"{ddl('matches')}, stretch STRING"))
+    with stage("search"):
+        rows = computed(map_groups(found, "query_id", judge, f"{ddl('matches')}, stretch STRING"))
     rows = _without_recurring(rows, loaded, source, settings)
     rows = with_names(rows, loaded.signatures, source)
     if set_aside:
@@ -61,6 +63,7 @@ def match_loaded(
     return computed(tables.conformed(rows, "matches").orderBy("query_id", "rank"))
 
 
+@stage("recurring")
 def _without_recurring(
     rows: DataFrame, queries: Loaded, catalogue: Catalogue, settings: Settings
 ) -> DataFrame:

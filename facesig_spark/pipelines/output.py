@@ -18,6 +18,7 @@ from facesig_spark.errors import InputError
 from facesig_spark.pipelines.batches import Columns, map_batches
 from facesig_spark.sources import rttm
 from facesig_spark.sources.spreadsheet_text import protect
+from facesig_spark.stages import stage
 
 FILE_KINDS = (".csv", ".parquet", ".rttm")
 
@@ -62,6 +63,7 @@ def is_one_file(target: Location) -> bool:
     return target.path.lower().endswith(FILE_KINDS)
 
 
+@stage("output")
 def write(rows: DataFrame, out: str | Path | Location) -> None:
     """A file appears whole or not at all. A Delta table gets a new version."""
     target = out if isinstance(out, Location) else Location.of(out)

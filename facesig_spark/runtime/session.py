@@ -12,13 +12,16 @@ from pyspark.java_gateway import launch_gateway
 from pyspark.sql import SparkSession
 
 from facesig_spark.errors import FacesigError
+from facesig_spark.pipelines.batches import is_local
 from facesig_spark.runtime.java import check_java, class_archive, jars, java
 from facesig_spark.settings import packaged
+from facesig_spark.stages import stage
 
 _S3_CLASS = "org/apache/hadoop/fs/s3a/S3AFileSystem.class"
 _DELTA_CLASS = "io/delta/sql/DeltaSparkSessionExtension.class"
 
 
+@stage("start")
 def session(
     master: str | None = None,
     remote: str | None = None,
@@ -40,7 +43,7 @@ def session(
         conf = dict(SparkConf().getAll()) | conf
 
     defaults = {"spark.app.name": "facesig", **profiles["common"], **(_s3_address() if s3 else {})}
-    is_embedded = conf.get("spark.master", "local").partition("[")[0] == "local"
+    is_embedded = is_local(conf.get("spark.master", "local"))
     if is_embedded:
         os.environ["PYSPARK_PYTHON"] = sys.executable
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")

@@ -9,7 +9,7 @@ from deltalake import DeltaTable
 from footage import episode, noisy, part, saved, table
 
 import facesig_spark as facesig
-from facesig_spark.catalogue import folder, locks, tables
+from facesig_spark.catalogue import folder, locks
 from facesig_spark.cli import main
 
 COLUMNS = ["video_id", "person", "start", "end", "confidence"]
@@ -21,7 +21,7 @@ def exported(spark, catalogue):
 
 
 def in_order(rows):
-    return rows[COLUMNS].sort_values(COLUMNS).reset_index(drop=True)
+    return rows[COLUMNS].fillna({"person": ""}).sort_values(COLUMNS).reset_index(drop=True)
 
 
 def contents(path):
@@ -98,18 +98,10 @@ def test_other_content_under_a_known_id_needs_replace(spark, first, catalogue, t
 
 
 def test_a_crash_before_the_last_commit_shows_nothing_and_a_rerun_completes(
-    spark, first, catalogue, tmp_path, monkeypatch
+    spark, first, catalogue, tmp_path, killed_ingest
 ):
-    write, more = tables.write, saved(tmp_path / "more.parquet", c=episode(3, 200))
-
-    def crash(rows, target, name):
-        if name == "videos":
-            raise KeyboardInterrupt
-        write(rows, target, name)
-
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(tables, "write", crash)
-        facesig.ingest(spark, catalogue, more)
+    more = saved(tmp_path / "more.parquet", c=episode(3, 200))
+    killed_ingest(catalogue, more)
     pd.testing.assert_frame_equal(exported(spark, catalogue), in_order(first[1]))
     facesig.ingest(spark, catalogue, more)
     pd.testing.assert_frame_equal(

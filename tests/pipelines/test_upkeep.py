@@ -6,7 +6,6 @@ from nights import AT_ONCE, rows_of, state, traces
 
 import facesig_spark as facesig
 from facesig_spark.catalogue import folder as catalogue_folder
-from facesig_spark.catalogue import tables
 from facesig_spark.signature.persons import person_key
 
 NAME = "Zebulon Quixote"
@@ -61,20 +60,10 @@ def test_forget_leaves_no_trace_and_the_name_stays_out(spark, pristine, catalogu
 
 
 def test_maintain_changes_nothing_visible_and_disturbs_no_reader(
-    spark, catalogue, tmp_path, monkeypatch
+    spark, catalogue, tmp_path, monkeypatch, killed_ingest
 ):
-    before, write = state(spark, catalogue), tables.write
-
-    def crash(rows, target, name):
-        if name == "videos":
-            raise KeyboardInterrupt
-        write(rows, target, name)
-
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(tables, "write", crash)
-        facesig.ingest(
-            spark, catalogue, saved(tmp_path / "d.parquet", d=episode(4, 100, range(30, 34)))
-        )
+    before = state(spark, catalogue)
+    killed_ingest(catalogue, saved(tmp_path / "d.parquet", d=episode(4, 100, range(30, 34))))
     (catalogue / "videos" / "part-uncommitted.parquet").write_bytes(b"PAR1")
     monkeypatch.setattr(catalogue_folder, "QUARTETS_PER_FILE", 10)
     assert facesig.status(catalogue).maintenance_due

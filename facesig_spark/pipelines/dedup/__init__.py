@@ -11,6 +11,7 @@ from facesig_spark.pipelines.batches import computed
 from facesig_spark.pipelines.dedup import evidence, groups, relations, shared, verdicts
 from facesig_spark.pipelines.recurring import listed_once
 from facesig_spark.settings import Settings
+from facesig_spark.stages import stage
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,7 @@ def dedup(
     )
 
 
+@stage("decide")
 def _finished(rows: DataFrame, table: str) -> DataFrame:
     rows = computed(tables.conformed(rows, table))
     return rows.orderBy(rows.columns[:3])

@@ -11,12 +11,14 @@ from facesig_spark.pipelines.batches import computed
 from facesig_spark.pipelines.decisions import FINDINGS
 from facesig_spark.pipelines.tasks import kernel
 from facesig_spark.settings import Settings
+from facesig_spark.stages import stage
 
 # A video's footage is linked to this many senior videos at most, so a huge group costs linear
 # time and output. Groups of one more than this have all their pairs listed.
 HOLDERS = 8
 
 
+@stage("search")
 def update(spark: SparkSession, catalogue: Catalogue, settings: Settings) -> int:
     """Bring the table `evidence` up to date. Returns the number of videos that were searched."""
     method = METHOD + " any speed" * settings.any_speed + " exhaustive" * settings.exhaustive

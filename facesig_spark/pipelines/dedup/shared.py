@@ -17,6 +17,7 @@ from facesig_spark.pipelines.dedup.relations import WHOLE, lengths
 from facesig_spark.pipelines.recurring import recurring_stretches
 from facesig_spark.pipelines.stretches import LITTLE_MORE, name_stretches
 from facesig_spark.settings import Settings
+from facesig_spark.stages import stage
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Footage:
     recurring: DataFrame  # stretch, video_id, start, end: wherever recurring footage was seen
 
 
+@stage("recurring")
 def footage(
     evidence: DataFrame, videos: DataFrame, catalogue: Catalogue, settings: Settings
 ) -> Footage:

@@ -19,7 +19,7 @@ from facesig_spark.errors import InputError
 from facesig_spark.pipelines.batches import Columns, computed, map_batches
 from facesig_spark.pipelines.forgotten import without
 from facesig_spark.pipelines.upkeep.maintain import vacuum
-from facesig_spark.pipelines.video.gallery import erase_abandoned
+from facesig_spark.pipelines.video import gallery
 from facesig_spark.pipelines.video.names import enrolled_names
 from facesig_spark.signature.packed import PACKED
 from facesig_spark.signature.persons import person_key
@@ -38,18 +38,14 @@ def forget(spark: SparkSession, catalogue: str | Path, name: str) -> Forgotten:
     target = Catalogue(catalogue)
     with target.writing():
         _bury(spark, target, name)
-        erase_abandoned(spark, target)
+        gallery.erase_abandoned(spark, target)
         keys = _keys_of(spark, target, name)
         persons = spark.createDataFrame([(key,) for key in keys], "person BIGINT")
         done = Forgotten(
             _erase_from(spark, target, "videos", keys), _erase_from(spark, target, "queries", keys)
         )
         tables.delete(persons, target, "quartets")
-        if target.files("looks"):  # the rows stay, so that their numbers are not used again
-            erase = "UPDATE SET tag = NULL, person = NULL, embedding = NULL"
-            tables.merge(
-                persons, target, "looks", f"ON old.person = new.person WHEN MATCHED THEN {erase}"
-            )
+        gallery.erase(persons, target, "old.person = new.person")
         tables.delete(persons, target, "persons")
         vacuum(target, keep_hours=0)
     return done
@@ -90,8 +86,7 @@ def _erase_from(spark: SparkSession, catalogue: Catalogue, table: str, keys: lis
     same = ["video_id", "file", "run"]
     if table == "videos":
         same, rows = ["video_id"], _rehashed(rows, catalogue)
-    agree = " AND ".join(f"old.{name} = new.{name}" for name in same)
-    tables.merge(rows, catalogue, table, f"ON {agree} WHEN MATCHED THEN UPDATE SET *")
+    tables.merge(rows, catalogue, table, f"{tables.on(same)} WHEN MATCHED THEN UPDATE SET *")
     return count
 
 

@@ -13,6 +13,7 @@ from facesig_spark.pipelines.ingest import by_person
 from facesig_spark.pipelines.nightly.runs import clear_unfinished
 from facesig_spark.pipelines.video.gallery import erase_abandoned
 from facesig_spark.settings import Settings
+from facesig_spark.stages import stage
 
 TABLES = ["videos", "quartets", "persons", "looks", "video_files", "evidence", "verdicts"]
 TABLES += ["runs", "inbox", "queries", "results", "tombstones"]
@@ -46,6 +47,7 @@ def maintain(
         return Maintained(before, _count_files(target), vacuum(target, settings.keep_hours))
 
 
+@stage("rebuild")
 def _rebuild_from_videos(spark: SparkSession, catalogue: Catalogue) -> None:
     """That drops every row that doesn't count, and gives the buckets that the size calls for."""
     videos = tables.read(spark, catalogue, "videos")
@@ -58,6 +60,7 @@ def _rebuild_from_videos(spark: SparkSession, catalogue: Catalogue) -> None:
     catalogue.refresh()
 
 
+@stage("vacuum")
 def vacuum(catalogue: Catalogue, keep_hours: int) -> int:
     """Delete the files that no table uses, whether superseded or never committed."""
     deleted = 0

@@ -25,6 +25,7 @@ from facesig_spark.pipelines.video.aside import SetAside
 from facesig_spark.pipelines.video.model_choice import ModelChoice
 from facesig_spark.sources import Split
 from facesig_spark.sources.video_files import digest
+from facesig_spark.stages import stage
 
 # A batch starts small, for an early estimate of the time left, and doubles. Twelve slices are an
 # hour of video, or two minutes' work, beside which a commit is short.
@@ -101,6 +102,7 @@ def _batches(files: list[Surveyed], tasks: int) -> Iterator[list[Surveyed]]:
         yield batch
 
 
+@stage("faces")
 def _extract(spark: SparkSession, files: list[Surveyed], model: ModelChoice) -> Batch:
     found: dict[str, bytes] = {}
     if work := [(item.file, part) for item in files for part in item.slices]:

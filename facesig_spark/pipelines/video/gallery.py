@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyspark.sql import SparkSession
+from pyspark.sql import DataFrame, SparkSession
 
 from facesig_spark.catalogue import tables
 from facesig_spark.catalogue.folder import Catalogue
@@ -53,7 +53,12 @@ def erase_abandoned(spark: SparkSession, catalogue: Catalogue) -> None:
     newest = greatest(catalogue, "videos", "batch")
     abandoned = (pc.field("batch") > newest) & pc.field("person").is_valid()
     if any(len(block.filter(abandoned)) for block in catalogue.blocks("looks", "batch", "person")):
-        erase = "UPDATE SET tag = NULL, person = NULL, embedding = NULL"
-        clauses = f"ON old.batch > new.id WHEN MATCHED THEN {erase}"
-        tables.merge(spark.range(newest, newest + 1), catalogue, "looks", clauses)
+        erase(spark.range(newest, newest + 1), catalogue, "old.batch > new.id")
         catalogue.refresh()
+
+
+def erase(rows: DataFrame, catalogue: Catalogue, condition: str) -> None:
+    """Blank the looks that meet one of the rows. They stay, so that no number is used again."""
+    if catalogue.files("looks"):
+        blank = "UPDATE SET tag = NULL, person = NULL, embedding = NULL"
+        tables.merge(rows, catalogue, "looks", f"ON {condition} WHEN MATCHED THEN {blank}")

@@ -1,0 +1,27 @@
+"""`make bench`: prints the tables of docs/figures.md, and fails if a target is missed."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from bench import pruning, targets, verbs
+from bench.workloads import Workloads
+
+PARTS = {"targets": targets.run, "scale": targets.scale, "pruning": pruning.run, "verbs": verbs.run}
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("parts", nargs="*", help=f"some of {', '.join(PARTS)}; by default, all")
+parser.add_argument("--folder", type=Path, default=Path("build/bench"), help="keeps the workloads")
+parser.add_argument("--yardstick", type=Path, default=Path("../shared/yardstick"))
+parser.add_argument("--seed", type=int, default=1)
+arguments = parser.parse_args()
+if unknown := set(arguments.parts) - set(PARTS):
+    parser.error(f"no such part: {', '.join(unknown)}")
+
+workloads = Workloads(arguments.folder.resolve(), arguments.yardstick.resolve(), arguments.seed)
+is_met = True
+for part in arguments.parts or PARTS:
+    for table in PARTS[part](workloads):
+        print(table.to_markdown(index=False), end="\n\n", flush=True)
+        is_met &= "met" not in table or not (table.met == "no").any()
+sys.exit(not is_met)

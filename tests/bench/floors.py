@@ -1,0 +1,28 @@
+"""Spark jobs that do nothing of use, in facesig's own session: what any job must pay.
+
+python -m bench.floors read CATALOGUE [FILE]    python -m bench.floors copy FILE TABLE
+"""
+
+import sys
+
+import facesig_spark as facesig
+
+
+def _nothing(batches):
+    for batch in batches:
+        yield batch[:0]
+
+
+def read(catalogue, *files):
+    spark = facesig.session()
+    videos = spark.read.format("delta").load(f"{catalogue}/videos")
+    for rows in (videos, *map(spark.read.parquet, files)):
+        rows.mapInArrow(_nothing, rows.schema).count()
+
+
+def copy(file, table):
+    facesig.session().read.parquet(file).write.format("delta").save(table)
+
+
+if __name__ == "__main__":
+    {"read": read, "copy": copy}[sys.argv[1]](*sys.argv[2:])
