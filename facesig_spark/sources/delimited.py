@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import islice
-from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,20 +13,14 @@ import pyarrow.csv
 
 from facesig_spark.errors import InputError
 from facesig_spark.sources.arrays import strings
-from facesig_spark.sources.headers import MAX_TITLE_ROWS, header_position, layout_of, likeness
+from facesig_spark.sources.csv_head import HEAD_CHARACTERS, Head, find_head
+from facesig_spark.sources.headers import header_position, layout_of, likeness
 from facesig_spark.sources.options import ReadOptions
 from facesig_spark.sources.rows import TEXT_BATCH_ROWS, Rows, partition_columns, partition_headers
 from facesig_spark.sources.split import Split
 from facesig_spark.sources.spreadsheet_text import restore
 
 BLOCK_BYTES = 4 * 2**20  # Arrow reads up to 32 blocks ahead
-HEAD_CHARACTERS = 2**16
-
-
-class Head(NamedTuple):
-    delimiter: str
-    headers: list[str]
-    lines: int  # up to and including the header
 
 
 def read(split: Split, options: ReadOptions) -> Iterator[Rows]:
@@ -57,19 +50,15 @@ def read(split: Split, options: ReadOptions) -> Iterator[Rows]:
 
 
 def _head(split: Split, options: ReadOptions) -> Head:
-    """The delimiter is the one under which a header appears."""
     with split.open_text(options.encoding) as stream:
         text = stream.read(HEAD_CHARACTERS)
     if not text.strip():
         raise InputError(f"{split.origin}: the file is empty")
-    lines = text.split("\n")
-    heads = []
-    for delimiter in [mark for mark in ",;\t|" if mark in text] or [","]:
-        reader = csv.reader(lines, delimiter=delimiter)
-        rows = [(row, reader.line_num) for row in islice(reader, MAX_TITLE_ROWS)]
-        headers, line = rows[header_position((row for row, _ in rows), options.columns)]
-        heads.append(Head(delimiter, headers, line))
-    return max(heads, key=lambda h: (likeness(h.headers, options.columns), len(h.headers)))
+    return find_head(
+        text,
+        partial(likeness, renames=options.columns),
+        partial(header_position, renames=options.columns),
+    )
 
 
 def _batches(split: Split, head: Head, encoding: str) -> Iterator[list[pa.Array]]:

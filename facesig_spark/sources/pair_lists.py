@@ -2,15 +2,18 @@
 
 import csv
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import pyarrow as pa
 
 from facesig_spark.errors import InputError
+from facesig_spark.sources.csv_head import find_head
 from facesig_spark.sources.reading import blaming
 from facesig_spark.sources.spreadsheet_text import restore
 
 MAX_BYTES = 64 * 2**20
+_PAIR = {"videoa", "videob"}
 _ANSWERS = {
     **dict.fromkeys(["", "false", "no", "0"], False),
     **dict.fromkeys(["true", "yes", "1"], True),
@@ -23,11 +26,15 @@ def read_pairs(file: str | Path) -> pa.Table:
             raise InputError(
                 f"{file}: more than {MAX_BYTES >> 20} MB, the limit for a list of pairs"
             )
-        lines = Path(file).read_text(encoding="utf-8-sig").splitlines()
-        header, delimiter, names = _find_header(lines, file)
+        text = Path(file).read_text(encoding="utf-8-sig")
+        head = find_head(text, lambda row: len(_PAIR.intersection(_simplified(row))))
+        if not _PAIR.issubset(names := _simplified(head.headers)):
+            raise InputError(f"{file}: no header with the columns video_a and video_b")
+        # Not `splitlines`, which also breaks at characters that an id may hold.
+        lines = text.split("\n")[head.lines :]
         pairs: dict[str, list[object]] = {"video_a": [], "video_b": [], "duplicates": []}
         for number, cells in enumerate(
-            csv.reader(lines[header + 1 :], delimiter=delimiter, skipinitialspace=True), header + 2
+            csv.reader(lines, delimiter=head.delimiter, skipinitialspace=True), head.lines + 1
         ):
             row = dict(zip(names, map(str.strip, cells), strict=False))
             if not any(row.values()):
@@ -44,10 +51,5 @@ def read_pairs(file: str | Path) -> pa.Table:
     return pa.table(ids | {"duplicates": pa.array(pairs["duplicates"], pa.bool_())})
 
 
-def _find_header(lines: list[str], file: str | Path) -> tuple[int, str, list[str]]:
-    for index, line in enumerate(lines[:100]):
-        for delimiter in ",;\t|":
-            names = [re.sub(r"[\W_]", "", cell).lower() for cell in line.split(delimiter)]
-            if {"videoa", "videob"} <= set(names):
-                return index, delimiter, names
-    raise InputError(f"{file}: no header with the columns video_a and video_b")
+def _simplified(headers: Sequence[str]) -> list[str]:
+    return [re.sub(r"[\W_]", "", header).lower() for header in headers]
