@@ -23,20 +23,21 @@ class Arrivals:
     ready: list[Entry]
     versions: dict[str, Version]  # by an entry's identity
     waiting: int
+    still_set_aside: dict[str, str]  # each one's reason
 
 
 def arrivals(inbox: str, catalogue: Catalogue, settle_seconds: float) -> Arrivals:
     with blaming(inbox):
         listed = {entry.identity: entry for entry in entries(inbox)}
     versions = {identity: _version(entry) for identity, entry in listed.items()}
-    seen: dict[str, tuple[int, Version, bool]] = {}
+    seen: dict[str, tuple[int, Version, str | None]] = {}
     for block in catalogue.blocks("inbox"):
         for row in block.to_pylist():
             if row["file"] in listed and row["run"] > seen.get(row["file"], (0,))[0]:
                 seen[row["file"]] = (
                     row["run"],
                     Version(row["size"], row["modified_ns"]),
-                    bool(row["reason"]),
+                    row["reason"],
                 )
     new = [
         identity
@@ -46,18 +47,19 @@ def arrivals(inbox: str, catalogue: Catalogue, settle_seconds: float) -> Arrival
     named_as_done = [identity for identity in new if not identity.lower().endswith(UNFINISHED)]
     ready = _settled([listed[identity] for identity in named_as_done], versions, settle_seconds)
 
+    bad = {
+        identity: reason
+        for identity, (_, version, reason) in sorted(seen.items())
+        if reason and version == versions[identity]
+    }
     # A paged result that was set aside as cut short is whole once its last page has come.
     folders = {_folder(entry.identity) for entry in ready if entry.name.lower().endswith(".json")}
-    pages = [
-        listed[identity]
-        for identity, (_, version, was_bad) in seen.items()
-        if was_bad
-        and version == versions[identity]
-        and identity.lower().endswith(".json")
-        and _folder(identity) in folders
-    ]
+    pages = {file for file in bad if file.lower().endswith(".json") and _folder(file) in folders}
     return Arrivals(
-        sorted([*ready, *pages], key=lambda entry: entry.identity), versions, len(new) - len(ready)
+        sorted([*ready, *(listed[page] for page in pages)], key=lambda entry: entry.identity),
+        versions,
+        len(new) - len(ready),
+        {file: reason for file, reason in bad.items() if file not in pages},
     )
 
 

@@ -31,6 +31,7 @@ class Night:
     files: int = 0  # that were matched
     waiting: int = 0
     set_aside: dict[str, str] = field(default_factory=dict)  # each file's reason
+    still_set_aside: dict[str, str] = field(default_factory=dict)  # by earlier runs, and unchanged
     queries: int = 0
     copies: int = 0
     earlier_copies: int = 0  # queries of other nights that match a reference added since
@@ -190,6 +191,7 @@ def _write(
     night.copies, night.earlier_copies = copies.get(False, 0), copies.get(True, 0)
     night.files, night.waiting = len(arrived.ready) - len(tonight.reasons), arrived.waiting
     night.queries, night.set_aside = tonight.queries.videos, tonight.reasons
+    night.still_set_aside = arrived.still_set_aside
     if night.queries or night.earlier_copies or not catalogue.has("results"):
         tables.write(results, catalogue, "results")
     if night.queries:
