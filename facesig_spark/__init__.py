@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from facesig_spark.pipelines.ingest import ingest as ingest
     from facesig_spark.pipelines.match import match as match
     from facesig_spark.pipelines.nightly.night import nightly as nightly
+    from facesig_spark.pipelines.report import picture as picture
+    from facesig_spark.pipelines.report import report as report
     from facesig_spark.pipelines.upkeep.forget import forget as forget
     from facesig_spark.pipelines.upkeep.maintain import maintain as maintain
     from facesig_spark.pipelines.upkeep.remove import remove as remove
@@ -45,6 +47,8 @@ _HOMES = {
     "ingest": "pipelines.ingest",
     "match": "pipelines.match",
     "nightly": "pipelines.nightly.night",
+    "picture": "pipelines.report",
+    "report": "pipelines.report",
     "remove": "pipelines.upkeep.remove",
     "forget": "pipelines.upkeep.forget",
     "maintain": "pipelines.upkeep.maintain",

@@ -1,0 +1,98 @@
+"""The results of one nightly run."""
+
+import json
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import islice
+from typing import Any
+
+import pyarrow.compute as pc
+from pyspark.sql import SparkSession
+from pyspark.sql import functions as F
+
+from facesig_spark.catalogue import tables
+from facesig_spark.catalogue.folder import Catalogue
+from facesig_spark.errors import InputError
+from facesig_spark.pipelines.report.matches import outcomes, pairs_of
+from facesig_spark.pipelines.report.results import LINES_PER_ASIDE, Results
+from facesig_spark.reporting.content import Aside, Summary
+from facesig_spark.reporting.words import count
+
+
+@dataclass(frozen=True)
+class Run:
+    number: int
+    summary: dict[str, Any]  # as `nightly --json` printed it
+    last_with_rows: int | None  # up to this one
+
+
+def finished_run(catalogue: Catalogue, number: int | None) -> Run:
+    """The latest, if none is named."""
+    chosen: dict[str, Any] = {}
+    latest = last_with_rows = 0
+    for block in catalogue.blocks("runs", "finished", "summary"):
+        for text in pc.filter(block["summary"], block["finished"]).to_pylist():
+            night = json.loads(text)
+            latest = max(latest, night["run"])
+            if night["run"] == (number or latest):
+                chosen = night
+            if night["run"] <= (number or latest) and (night["queries"] or night["earlier_copies"]):
+                last_with_rows = max(last_with_rows, night["run"])
+    shown = catalogue.location.shown
+    if not latest:
+        raise InputError(
+            f"{shown} has had no nightly run. Name the results of `match` or `dedup`, as in "
+            f"`facesig report {shown} matches.csv`"
+        )
+    if not chosen:
+        raise InputError(f"{shown} has no finished run {number}. The latest is {latest}")
+    return Run(chosen["run"], chosen, last_with_rows or None)
+
+
+def of_night(spark: SparkSession, catalogue: Catalogue, run: Run) -> Results:
+    rows = tables.read(spark, catalogue, "results").where(F.col("run") == run.number)
+    rows = rows.withColumns(
+        {
+            "query_key": F.concat_ws("\n", "file", "query_id"),
+            "assignment": F.lit(None).cast("string"),
+        }
+    )
+    # A rechecked query was stored by an earlier run, and its file may have changed since this one.
+    stored = tables.read(spark, catalogue, "queries").where(F.col("run") <= run.number)
+    versions = stored.groupBy("file").agg(F.max("run").alias("run"))
+    queries = stored.join(versions, ["file", "run"], how="left_semi").withColumn(
+        "video_id", F.concat_ws("\n", "file", "video_id")
+    )
+    return Results(_summary(run, outcomes(rows)[1]), pairs_of(rows, "file", "rechecked"), queries)
+
+
+def _summary(run: Run, rejections: dict[str, int]) -> Summary:
+    night = run.summary
+    began = datetime.fromtimestamp(run.number / 1e6, UTC)
+    notes = [f"Run {run.number}, started {began:%Y-%m-%d %H:%M} UTC."]
+    if run.last_with_rows not in (None, run.number):
+        notes.append(f"It had nothing new to match. Before it: --run {run.last_with_rows}")
+    figures = {
+        "accepted": night["copies"],
+        "accepted from earlier nights": night["earlier_copies"],
+        "rejected": sum(rejections.values()),
+        "set aside": len(night["set_aside"]),
+    }
+    if_any = {"still being written": night["waiting"], "added to the catalogue": night["ingested"]}
+    figures |= {label: number for label, number in if_any.items() if number}
+    files = {
+        "Files set aside": night["set_aside"],
+        "Files still set aside from earlier nights": night.get("still_set_aside", {}),
+    }
+    return Summary(
+        "nightly",
+        f"{count(night['copies'], 'copy', 'copies')} among "
+        f"{count(night['queries'], 'new query', 'new queries')}",
+        [(f"{number:,}", label) for label, number in figures.items()],
+        rejections,
+        [
+            Aside(title, len(own), list(islice(own.items(), LINES_PER_ASIDE)), "the table `inbox`")
+            for title, own in files.items()
+        ],
+        notes,
+    )

@@ -1,0 +1,108 @@
+"""Which results a user means, and their rows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import pyarrow as pa
+from pyarrow.fs import FileType
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+from pyspark.sql.pandas.types import to_arrow_schema
+
+from facesig_spark.catalogue import tables
+from facesig_spark.catalogue.folder import Catalogue
+from facesig_spark.catalogue.location import Location
+from facesig_spark.catalogue.schemas import columns, ddl
+from facesig_spark.errors import InputError
+from facesig_spark.pipelines.batches import Columns, as_columns, computed, map_batches, parallelism
+from facesig_spark.pipelines.dedup import RESULTS, Duplicates
+from facesig_spark.pipelines.load import dealt, spread
+from facesig_spark.pipelines.nightly.night import Night
+from facesig_spark.pipelines.report.night import Run, finished_run
+from facesig_spark.sources import Split
+from facesig_spark.sources.results import check_columns, plan_results, read_results
+
+Given = DataFrame | Duplicates | Night | str | Path | None
+
+
+@dataclass(frozen=True)
+class Folder:
+    """Of `dedup`."""
+
+    files: dict[str, list[Split]]  # by table
+
+
+Named = Run | Folder | Duplicates | list[Split] | DataFrame
+
+
+def identify(catalogue: Catalogue, given: Given, run: int | None, *, has_queries: bool) -> Named:
+    """Starts no Spark job, so that a slip is refused at once."""
+    named = _named(catalogue, given, run)
+    if run is not None and not isinstance(named, Run):
+        raise InputError("--run goes with the results of `nightly`")
+    if has_queries and not isinstance(named, list | DataFrame):
+        raise InputError("--queries goes with the results of `match`: others need none")
+    return named
+
+
+def _named(catalogue: Catalogue, given: Given, run: int | None) -> Named:
+    if isinstance(given, DataFrame | Duplicates):
+        return given
+    if isinstance(given, Night):
+        return finished_run(catalogue, given.run)
+    place = catalogue.location if given is None else Location.of(given)
+    if place.path in (catalogue.location.path, (catalogue.location / "results").path):
+        return finished_run(catalogue, run)
+    folder, _, name = str(given).rpartition("/")
+    if name in [f"{table}.parquet" for table in RESULTS]:
+        beside = Location.of(folder or ".")
+        place = beside if _is_of_dedup(beside) else place
+    if _is_of_dedup(place):
+        return Folder({table: _plan(f"{place.shown}/{table}.parquet", table) for table in RESULTS})
+    return _plan(str(given), "matches")
+
+
+def _is_of_dedup(folder: Location) -> bool:
+    return (folder / "pairs.parquet").kind == FileType.File
+
+
+def _plan(path: str, table: str) -> list[Split]:
+    return plan_results(path, list(columns(table)))
+
+
+def matches(spark: SparkSession, given: list[Split] | DataFrame) -> DataFrame:
+    if isinstance(given, list):
+        return _read(spark, {"matches": given})["matches"]
+    check_columns(given.columns, list(columns("matches")), "the DataFrame")
+    whole = tables.empty(spark, "matches").unionByName(given, allowMissingColumns=True)
+    return tables.conformed(whole, "matches")
+
+
+def duplicates(spark: SparkSession, given: Folder | Duplicates) -> Duplicates:
+    return (
+        Duplicates(**_read(spark, given.files), searched=0) if isinstance(given, Folder) else given
+    )
+
+
+def _read(spark: SparkSession, files: dict[str, list[Split]]) -> dict[str, DataFrame]:
+    found = {}
+    for table, own in files.items():
+        task = partial(_rows, to_arrow_schema(tables.empty(spark, table).schema))
+        rows = map_batches(
+            spread(spark, own, parallelism(spark)), task, f"{ddl(table)}, error STRING"
+        )
+        rows = computed(rows, now=False)
+        if error := rows.agg(F.min("error")).collect()[0][0]:
+            raise InputError(error)
+        found[table] = rows.drop("error")
+    return found
+
+
+def _rows(schema: pa.Schema, batches: Iterator[pa.RecordBatch]) -> Iterator[Columns]:
+    try:
+        for file in dealt(batches):
+            yield from map(as_columns, read_results(file, schema))
+    except InputError as error:
+        yield {"error": [str(error)]}
