@@ -16,7 +16,8 @@ demo: install
 	rm -rf build/demo
 	$(BIN)/facesig simulate build/demo --videos 100 --minutes 30 --queries 10
 	$(BIN)/facesig ingest build/demo/catalogue build/demo/catalogue.parquet
-	$(BIN)/facesig match build/demo/catalogue build/demo/queries.parquet --out build/demo/matches.csv
+	$(BIN)/facesig match build/demo/catalogue build/demo/queries.parquet \
+		--out build/demo/matches.csv --report build/demo/report.html
 
 test: install
 	$(BIN)/pytest -q --ignore tests/cluster

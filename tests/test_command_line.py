@@ -1,8 +1,11 @@
 """The installed command and the jobs, as separate processes."""
 
+import io
 import os
+import shlex
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pandas as pd
@@ -10,6 +13,7 @@ import pytest
 from footage import episode, noisy, part, saved
 
 from facesig_spark import InputError, Settings
+from facesig_spark.cli import facesig, progress
 
 BIN, JOBS = Path(sys.executable).parent, Path(__file__).parents[1] / "jobs"
 
@@ -72,6 +76,39 @@ def test_status_help_and_usage_errors_need_no_java(folder):
     assert (
         done.returncode == 1 and "Install it with" in done.stderr and "Traceback" not in done.stderr
     )
+
+
+@pytest.mark.parametrize("name", facesig.commands)
+def test_each_help_has_examples_that_parse(name):
+    verb = facesig.commands[name]
+    examples = [line for line in verb.help.splitlines() if line.split()[:2] == ["facesig", name]]
+    assert examples
+    for example in examples:
+        verb.make_context(name, shlex.split(example)[2:])
+
+
+def test_help_and_usage_errors_import_nothing_heavy():
+    code = """if True:
+        import contextlib, sys
+        from facesig_spark.cli import facesig, main
+        helps = [f"{name} --help" for name in facesig.commands]
+        for line in [*helps, "report", "match archive q.csv", "dedup archive"]:
+            with contextlib.suppress(SystemExit):
+                main(line.split())
+        print({"jinja2", "numpy", "pandas", "pyarrow", "pyspark", "tqdm"} & set(sys.modules))
+    """
+    assert run("python", "-c", code).stdout.endswith("\nset()\n")
+
+
+def test_a_terminal_sees_the_progress_of_sparks_tasks(spark, monkeypatch):
+    terminal = io.StringIO()
+    terminal.isatty = lambda: True
+    monkeypatch.setattr(sys, "stderr", terminal)
+    monkeypatch.setattr(progress, "SECONDS_BETWEEN_LOOKS", 0.02)
+    with progress.progress() as watcher:
+        watcher.watch(spark, "Waiting")
+        spark.range(3, numPartitions=3).foreach(lambda _: time.sleep(0.3))
+    assert "Waiting, step" in terminal.getvalue() and "/3 tasks" in terminal.getvalue()
 
 
 def test_the_kernels_import_no_spark():

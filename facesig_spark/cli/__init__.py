@@ -15,6 +15,7 @@ from facesig_spark.cli.export import export
 from facesig_spark.cli.ingest import ingest
 from facesig_spark.cli.match import match
 from facesig_spark.cli.nightly import nightly
+from facesig_spark.cli.report import report
 from facesig_spark.cli.simulate import simulate
 from facesig_spark.cli.status import status
 from facesig_spark.cli.upkeep import forget, maintain, remove
@@ -27,6 +28,7 @@ from facesig_spark.errors import FacesigError
         match,
         dedup,
         nightly,
+        report,
         export,
         enroll,
         status,

@@ -1,7 +1,8 @@
 import click
 
 from facesig_spark.cli.options import MODELS, Cluster, cluster_options
-from facesig_spark.cli.words import count, finish
+from facesig_spark.cli.words import finish
+from facesig_spark.reporting.words import count
 
 
 @click.command()
@@ -27,6 +28,7 @@ def enroll(catalogue: str, folder: str, models: str | None, cluster: Cluster) ->
 
     from facesig_spark import enroll
 
-    done = enroll(cluster.start(), catalogue, folder, models=models)
+    with cluster.working("Enrolling") as spark:
+        done = enroll(spark, catalogue, folder, models=models)
     click.echo(f"Enrolled {count(done.names, 'name')} from {count(done.pictures, 'picture')}.")
     finish([(file.origin, file.reason) for file in done.set_aside])

@@ -1,7 +1,7 @@
 import click
 
 from facesig_spark.cli.options import Cluster, cluster_options
-from facesig_spark.cli.words import count
+from facesig_spark.reporting.words import count
 
 
 @click.command()
@@ -24,5 +24,6 @@ def export(catalogue: str, out: str, cluster: Cluster) -> None:
     from facesig_spark.pipelines import output
 
     held, target = status(catalogue), output.table_destination(out, holds_quartets=True)
-    output.write(export(cluster.start(), catalogue), target)
+    with cluster.working("Exporting") as spark:
+        output.write(export(spark, catalogue), target)
     click.echo(f"Wrote {count(held.quartets, 'quartet')} of {count(held.videos, 'video')} to {out}")

@@ -1,7 +1,8 @@
 import click
 
 from facesig_spark.cli.options import Cluster, cluster_options, read_options
-from facesig_spark.cli.words import count, finish
+from facesig_spark.cli.words import finish
+from facesig_spark.reporting.words import count
 from facesig_spark.sources.options import ReadOptions
 
 
@@ -28,7 +29,8 @@ def ingest(
 
     Catalogue(catalogue, may_be_new=True)
     splits = sources.plan(inputs, options)
-    done = ingest(cluster.start(), catalogue, splits, replace=replace, options=options)
+    with cluster.working("Ingesting") as spark:
+        done = ingest(spark, catalogue, splits, replace=replace, options=options)
     click.echo(
         f"Added {count(done.added, 'video')}, replaced {done.replaced:,} and left "
         f"{done.unchanged:,} unchanged; wrote {count(done.quartets, 'quartet')}."

@@ -1,19 +1,17 @@
 import click
 
 from facesig_spark.cli.options import Cluster, cluster_options, read_options, setting_options
-from facesig_spark.cli.words import count, finish, match_sentence
+from facesig_spark.cli.report import Wanted, report_options
+from facesig_spark.cli.words import SENTENCES, finish, match_sentence
+from facesig_spark.reporting.words import count
 from facesig_spark.settings import Settings
 from facesig_spark.sources.options import ReadOptions
-
-SENTENCES = 20
 
 
 @click.command()
 @click.argument("catalogue")
 @click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
-@click.option(
-    "--out", required=True, metavar="FILE", help="A .csv or .parquet file, or else a Delta table."
-)
+@click.option("--out", metavar="FILE", help="A .csv or .parquet file, or else a Delta table.")
 @click.option(
     "--format",
     "layout",
@@ -21,14 +19,16 @@ SENTENCES = 20
     default="facesig",
     help="vsc: the Video Similarity Challenge's columns, for accepted rows.",
 )
+@report_options
 @setting_options("max_evalue", "any_speed", "top", "decide", "threshold", "similarity")
 @read_options
 @cluster_options
 def match(
     catalogue: str,
     inputs: tuple[str, ...],
-    out: str,
+    out: str | None,
     layout: str,
+    report: Wanted | None,
     settings: Settings,
     options: ReadOptions,
     cluster: Cluster,
@@ -36,9 +36,12 @@ def match(
     """Find which inputs are copies, of what, and where.
 
     \b
-    Example:
+    Examples:
       facesig match archive uploads/ --out matches.csv
+      facesig match archive uploads/ --report matches.html --videos references/
     """
+    if not (out or report):
+        raise click.UsageError("Give --out FILE for the rows, --report FILE for a page, or both")
     given = click.get_current_context().get_parameter_source
     if (
         given("threshold") == click.core.ParameterSource.COMMANDLINE
@@ -54,15 +57,20 @@ def match(
     from facesig_spark.catalogue.folder import Catalogue
     from facesig_spark.pipelines import output
     from facesig_spark.pipelines.match import as_vsc, match_loaded
+    from facesig_spark.pipelines.report.matches import of_matches
     from facesig_spark.pipelines.video.queries import load_queries
 
     source = Catalogue(catalogue)
     splits = sources.plan(inputs, options)
-    target = output.table_destination(out, [path for split in splits for path in split.paths])
-    spark = cluster.start(kernels=True)
-    loaded, set_aside = load_queries(spark, source, splits, options)
-    matches = match_loaded(spark, source, loaded, settings, set_aside)
-    output.write(as_vsc(matches) if layout == "vsc" else matches, target)
+    paths = [path for split in splits for path in split.paths]
+    target = output.table_destination(out, paths) if out else None
+    with cluster.working("Matching", kernels=True) as spark:
+        loaded, set_aside = load_queries(spark, source, splits, options)
+        matches = match_loaded(spark, source, loaded, settings, set_aside)
+        if target:
+            output.write(as_vsc(matches) if layout == "vsc" else matches, target)
+        if report:
+            report.write(source, of_matches(source, matches, loaded.signatures), splits)
 
     for row in matches.where("accepted OR rank = 1").head(SENTENCES):
         click.echo(match_sentence(row))
@@ -70,7 +78,9 @@ def match(
         matches.where("rank = 1").agg(F.count("*"), F.count_if("accepted")).collect()[0]
     )
     click.echo(
-        f"{count(copies, 'copy', 'copies')} among {count(queries, 'query', 'queries')}. "
-        f"All rows are in {out}"
+        f"{count(copies, 'copy', 'copies')} among {count(queries, 'query', 'queries')}."
+        + (f" All rows are in {out}" if out else "")
     )
+    if report:
+        report.announce()
     finish([(file.origin, file.reason) for file in set_aside])

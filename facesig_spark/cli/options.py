@@ -1,12 +1,14 @@
 """Groups of options that several verbs share. Each group reaches the verb as one argument."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import wraps
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from facesig_spark.cli.progress import progress
 from facesig_spark.settings import CHOICES, Settings, packaged
 from facesig_spark.sources.options import PERSONS, ReadOptions
 
@@ -23,18 +25,31 @@ class Cluster:
     conf: dict[str, str]
 
     def start(self, *, kernels: bool = False) -> "SparkSession":
-        from facesig_spark.runtime.prepare import compile_kernels
         from facesig_spark.runtime.session import session
 
-        if kernels and not self.remote:
-            compile_kernels()
+        self._compile_if(kernels)
         given = str(click.get_current_context().params)
         return session(
             self.master, self.remote, self.conf, s3="s3://" in given or "s3a://" in given
         )
 
+    @contextmanager
+    def working(self, doing: str, *, kernels: bool = False) -> Iterator["SparkSession"]:
+        """The session, with its progress shown until the block ends. Print results after it."""
+        self._compile_if(kernels)
+        with progress() as watcher:
+            spark = self.start()
+            watcher.watch(spark, doing)
+            yield spark
 
-def _group(
+    def _compile_if(self, kernels: bool) -> None:
+        if kernels and not self.remote:
+            from facesig_spark.runtime.prepare import compile_kernels
+
+            compile_kernels()
+
+
+def option_group(
     argument: str, build: Callable[..., object], options: dict[str, dict[str, Any]]
 ) -> Callable[[Verb], Verb]:
     names = {
@@ -70,7 +85,7 @@ MODELS: dict[str, Any] = {
     "help": "The face models' folder. [default: FACESIG_MODELS, else download them]",
 }
 
-cluster_options = _group(
+cluster_options = option_group(
     "cluster",
     Cluster,
     {
@@ -80,7 +95,7 @@ cluster_options = _group(
     },
 )
 
-read_options = _group(
+read_options = option_group(
     "options",
     ReadOptions,
     {
@@ -127,4 +142,4 @@ def setting_options(*names: str) -> Callable[[Verb], Verb]:
             "help": _SETTINGS[name]["help"] + shown
         }
     options["--settings"] = {"name": "file", "metavar": "FILE", "help": "A TOML file of settings."}
-    return _group("settings", Settings.load, options)
+    return option_group("settings", Settings.load, options)

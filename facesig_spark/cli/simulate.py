@@ -2,11 +2,11 @@ from dataclasses import fields
 
 import click
 
-from facesig_spark.cli.options import Cluster, _group, cluster_options
-from facesig_spark.cli.words import count
+from facesig_spark.cli.options import Cluster, cluster_options, option_group
 from facesig_spark.evaluation.options import QUARTET_LENGTHS, SHAPES, Archive, Noise
+from facesig_spark.reporting.words import count
 
-noise_options = _group(
+noise_options = option_group(
     "noise",
     Noise,
     {
@@ -70,7 +70,8 @@ def simulate(
     from facesig_spark.evaluation.simulate import destinations, simulate
 
     destinations(out)
-    simulate(cluster.start(), archive, queries=queries, lengths=lengths, noise=noise).write(out)
+    with cluster.working("Simulating") as spark:
+        simulate(spark, archive, queries=queries, lengths=lengths, noise=noise).write(out)
     click.echo(
         f"Wrote {count(videos, 'video')} and {count(queries, 'query', 'queries')}, "
         f"with {count((queries + 1) // 2, 'copy', 'copies')} among them, to {out}"

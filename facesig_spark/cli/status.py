@@ -3,7 +3,7 @@ from dataclasses import asdict
 
 import click
 
-from facesig_spark.cli.words import count
+from facesig_spark.reporting.words import count
 
 
 @click.command()

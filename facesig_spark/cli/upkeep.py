@@ -1,7 +1,7 @@
 import click
 
 from facesig_spark.cli.options import Cluster, cluster_options, setting_options
-from facesig_spark.cli.words import count
+from facesig_spark.reporting.words import count
 from facesig_spark.settings import Settings
 
 
@@ -19,7 +19,9 @@ def remove(catalogue: str, ids: tuple[str, ...], cluster: Cluster) -> None:
     from facesig_spark import remove, status
 
     status(catalogue)
-    click.echo(f"Removed {count(remove(cluster.start(), catalogue, ids), 'video')}.")
+    with cluster.working("Removing") as spark:
+        removed = remove(spark, catalogue, ids)
+    click.echo(f"Removed {count(removed, 'video')}.")
 
 
 @click.command()
@@ -36,7 +38,8 @@ def forget(catalogue: str, name: str, cluster: Cluster) -> None:
     from facesig_spark import forget, status
 
     status(catalogue)
-    done = forget(cluster.start(), catalogue, name)
+    with cluster.working("Erasing") as spark:
+        done = forget(spark, catalogue, name)
     click.echo(
         f"Erased from {count(done.videos, 'video')} and "
         f"{count(done.queries, 'stored query', 'stored queries')}. "
@@ -60,7 +63,8 @@ def maintain(catalogue: str, settings: Settings, cluster: Cluster) -> None:
     from facesig_spark import maintain, status
 
     status(catalogue)
-    done = maintain(cluster.start(), catalogue, settings=settings)
+    with cluster.working("Compacting") as spark:
+        done = maintain(spark, catalogue, settings=settings)
     click.echo(
         f"The tables had {count(done.files_before, 'file')} and have {done.files_after:,}. "
         f"Deleted {count(done.files_deleted, 'old file')}."

@@ -4,16 +4,10 @@ from typing import Any
 
 import click
 
+from facesig_spark.reporting.words import clock
+
 SOME_SET_ASIDE = 3
-
-
-def count(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
-def clock(seconds: float) -> str:
-    minutes, whole = divmod(round(abs(seconds)), 60)
-    return f"{'-' if seconds <= -0.5 else ''}{minutes // 60}:{minutes % 60:02}:{whole:02}"
+SENTENCES = 20
 
 
 def shown(name: str) -> str:
@@ -41,3 +35,12 @@ def match_sentence(row: Any) -> str:
         f"{shown(row.query_id)} {clock(row.query_start)}-{clock(row.query_end)} is a copy of "
         f"{shown(row.video_id)} {clock(row.video_start)}-{clock(row.video_end)}{speed} ({basis})."
     )
+
+
+def pair_sentence(row: Any) -> str:
+    a, b = shown(row.video_a), shown(row.video_b)
+    if row.relation == "duplicate":
+        return f"{b} is a duplicate of {a}."
+    if row.relation == "contains":
+        return f"{a} contains {b}, which is {row.coverage_a:.0%} of it."
+    return f"{a} overlaps {b}: they share {row.coverage_a:.0%} and {row.coverage_b:.0%}."

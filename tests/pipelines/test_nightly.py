@@ -58,6 +58,11 @@ def test_each_file_is_matched_once_and_a_leak_is_caught_when_its_original_comes(
     assert copies(spark, folder, third.run) == [("copy", "e3"), ("leak", "premiere")]
 
     assert night(spark, folder).earlier_copies == 0
+    report = facesig.report(spark, folder / "catalogue", run=third.run)
+    assert {
+        (pair["query_id"], pair["video_id"], pair["rechecked"], pair["query_extent"][1] > 500)
+        for pair in report.pairs
+    } == {("copy", "e3", False, True), ("leak", "premiere", True, False)}
     assert len(DeltaTable(folder / "catalogue" / "results").to_pyarrow_table()) == 6
     recorded = rows_of(spark, folder / "catalogue", "runs").query("finished and run == @third.run")
     assert json.loads(recorded.summary.item())["catalogue"]["videos"] == 8
@@ -76,9 +81,17 @@ def test_a_bad_file_is_set_aside_until_it_changes_and_ids_may_recur(spark, folde
     assert "line 3" in summary["set_aside"][str(inbox / "bad.csv")]
     assert copies(spark, folder, summary["run"]) == [("copy", "e2"), ("copy", "e4")]
 
+    page = folder / "night.html"
+    with pytest.raises(SystemExit, match="0"):
+        main(["nightly", str(folder / "catalogue"), str(inbox), "--report", str(page)])
+    printed = capsys.readouterr()
+    assert "The rows are in" not in printed.out and printed.err.count("still set aside") == 2
+    assert "notes.docx" in page.read_text() and f"--run {summary['run']}" in page.read_text()
+
     table(fixed=REFERENCES["e5"]).drop(columns="video_id").to_csv(inbox / "bad.csv", index=False)
     second = night(spark, folder)
     assert (second.set_aside, copies(spark, folder, second.run)) == ({}, [("bad", "e5")])
+    assert list(second.still_set_aside) == [str(inbox / "notes.docx")]
 
 
 def test_diarised_files_are_matched_rechecked_and_deduplicated_by_their_timing(spark, tmp_path):
