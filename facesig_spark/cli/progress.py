@@ -24,7 +24,8 @@ class Watcher:
         if not sys.stderr.isatty():
             return
         if type(spark).__module__.startswith("pyspark.sql.connect"):
-            spark.registerProgressHandler(self._on_remote_progress)
+            # It takes any callable, though it is annotated with a class.
+            spark.registerProgressHandler(self._on_remote_progress)  # type: ignore[arg-type]
             return
         tracker = spark.sparkContext.statusTracker()
 
@@ -35,8 +36,10 @@ class Watcher:
 
         self._look = look
 
-    def _on_remote_progress(self, *_: Any, **progress: Any) -> None:
-        if stage := max(progress["stages"] or (), key=lambda own: own.stage_id, default=None):
+    def _on_remote_progress(
+        self, stages: Any, inflight_tasks: int, operation_id: str | None, done: bool
+    ) -> None:
+        if stage := max(stages or (), key=lambda own: own.stage_id, default=None):
             state = (stage.stage_id + 1, stage.num_completed_tasks, stage.num_tasks)
             self._look = lambda: state
 

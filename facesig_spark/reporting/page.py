@@ -78,7 +78,7 @@ class Report:
             '<iframe title="facesig report" sandbox="allow-scripts allow-downloads" '
             'style="width: 100%; height: {}px; border: 0" srcdoc="{}"></iframe>'
         )
-        return str(frame.format(720 if self.is_picture else 960, self.html()))
+        return str(frame.format(860 if self.is_picture else 960, self.html()))
 
     def __repr__(self) -> str:
         return f"<Report: {self.summary.headline}>"

@@ -39,7 +39,9 @@ def listed(
         F.col("query_key"),
         F.col("video_id"),
     ]
-    so_far = Window.orderBy(*order).rowsBetween(Window.unboundedPreceding, Window.currentRow)
+    # One partition is safe after the limit. Naming it keeps Spark Connect from warning.
+    in_order = Window.partitionBy(F.lit(0)).orderBy(*order)
+    so_far = in_order.rowsBetween(Window.unboundedPreceding, Window.currentRow)
     first = (
         pairs.orderBy(*order)
         .limit(MAX_PAIRS)

@@ -47,7 +47,9 @@ class Players {
       if (link) video.src = link;
       else video.removeAttribute("src");
       video.load();
-      const file = link?.startsWith("blob:") ? "" : link?.replace(/^\.\//, "");
+      const file = link?.startsWith("blob:")
+        ? ""
+        : link && decodeURIComponent(link).replace(/^\.\//, "");
       this.figures[side].select("b").text(idOf(pair, side));
       this.figures[side].select("span").text(file ?? "has no file here. Choose it below.");
     }
