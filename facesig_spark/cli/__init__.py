@@ -1,5 +1,6 @@
 """The command line. A verb imports Spark only once its arguments are known to be good."""
 
+import logging
 import os
 import re
 import sys
@@ -20,6 +21,7 @@ from facesig_spark.cli.simulate import simulate
 from facesig_spark.cli.status import status
 from facesig_spark.cli.upkeep import forget, maintain, remove
 from facesig_spark.errors import FacesigError
+from facesig_spark.stages import LOG
 
 
 @click.group(
@@ -49,6 +51,9 @@ def facesig() -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    if os.environ.get("FACESIG_TIMINGS"):
+        LOG.setLevel(logging.INFO)
+        LOG.addHandler(logging.StreamHandler())
     try:
         facesig(arguments, prog_name="facesig")
     except FacesigError as error:

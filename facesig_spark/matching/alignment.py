@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from facesig_spark.matching.assignment import NOBODY
-from facesig_spark.matching.chance import CEILING, SURPRISE, WEIGHT, Edges
+from facesig_spark.matching.chance import CEILING, SURPRISE, WEIGHT, Edges, judge_between
 from facesig_spark.matching.channels import SCALES, log_density, shape_of
 from facesig_spark.matching.compiled import inner, kernel
 from facesig_spark.matching.faults import DROPPED, KINDS, LOST, LOST_NATS, PRICED
@@ -145,6 +145,7 @@ def _pair_everyone(
             spans[person, 2],
             spans[person, 3],
         )
+        judge_between(edges, base, base + 2 * mine)
         for edge in range(2 * mine):
             time[QUERY, edge] = offset + speed * edges.time[base + edge]
         for pulse in range(theirs):

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facesig_spark.matching.compiled import inner, kernel
+from facesig_spark.matching.compiled import inlined, inner, kernel
 from facesig_spark.matching.lanes import MS, sorted_order
 from facesig_spark.signature.arrays import Floats, Ints, Signatures
 
-NEIGHBOURS = 48  # edges on each side that an edge is judged among
+BLOCK = 96  # edges that are judged among each other
+PLENTY = 32.0  # distinct edges: no decision asks for more
 GREATEST_SURPRISE = 4.5  # nats; longer absences are the cast's pattern, which the search pays for
 FIRST_SURPRISE = 3.5  # of a person's first entry, which follows nothing
 WIDEST_KERNEL = 0.9  # on the scale log(1 + seconds)
@@ -22,6 +23,7 @@ TIE_RINGS = (0.002, 0.05, 0.15, 0.4, 1.0)  # seconds
 SURPRISE = 0  # minus the log of the chance density of this edge, per second
 CEILING = 1  # the most that it can earn, given grids and repeats
 WEIGHT = 2  # the chance that it is not the same cut as the edge before it
+EDGE, STREAM, BLOCK_OF, IS_JUDGED = range(4)  # by rank, by rank, by edge and by block
 
 
 class Edges(NamedTuple):
@@ -30,7 +32,9 @@ class Edges(NamedTuple):
     person: Ints
     first: Ints
     time: Floats
-    chance: Floats  # [row, edge]
+    chance: Floats  # [row, edge], once `judge_between` has reached it
+    numbers: Ints  # rows as named above; a rank is a place in time order
+    waits: Floats  # [wait, gap or log of the wait; rank]
     in_order: Floats  # the times again, ascending
     low: float
     high: float
@@ -53,43 +57,57 @@ def describe(queries: Signatures, query: int) -> Edges:
 
     # In time order from here: the wait since this person's last edge, and the gap since anyone's.
     order = sorted_order(time)
-    kind, in_order = np.empty(size, np.int32), np.empty(size)
-    wait, gap, log_wait = np.empty((3, size), np.float32)
+    numbers, waits = np.zeros((4, size), np.int32), np.empty((3, size), np.float32)
+    wait, gap, in_order = waits[0], waits[1], np.empty(size)
     for rank, edge in enumerate(order):
-        kind[rank], in_order[rank] = stream[edge], time[edge]
+        numbers[EDGE, rank], numbers[STREAM, rank] = edge, stream[edge]
+        numbers[BLOCK_OF, edge], in_order[rank] = rank // BLOCK, time[edge]
         follows = edge > 2 * first[stream[edge] // 2]
         wait[rank] = time[edge] - time[edge - 1] if follows else 1e9
-        log_wait[rank] = np.copysign(np.log(np.float32(1) + abs(wait[rank])), wait[rank])
         gap[rank] = time[edge] - time[order[rank - 1]] if rank else 1e9
 
-    chance = np.empty((3, size), np.float32)
-    surprise, ceiling, weight = chance[SURPRISE], chance[CEILING], chance[WEIGHT]
-    for begin in range(0, size, 2 * NEIGHBOURS):
-        low = max(0, min(begin, size - 2 * NEIGHBOURS))
-        high = min(size, low + 2 * NEIGHBOURS)
-        grid, tied = _grid(gap[low:high]), _tied_shares(gap[low:high])
-        widths = _bandwidths(kind[low:high], log_wait[low:high])
-        for rank in range(begin, high):
-            edge = order[rank]
-            surprise[edge] = _surprise(
-                kind[low:high], log_wait[low:high], rank - low, widths[edge & 1]
-            )
-            repeats = _repeated_share(kind[low:high], wait[low:high], gap[low:high], rank - low)
-            ceiling[edge] = max(0.0, surprise[edge] - np.log(grid))
-            if repeats > 0:
-                ceiling[edge] = min(ceiling[edge], -np.log(repeats))
-            weight[edge] = 1 - tied[_ring(gap[rank])]
-    person = queries.person[first_lane:last_lane]
-    return Edges(person, first, time, chance, in_order, time[order[0]], time[order[-1]])
+    person, chance = queries.person[first_lane:last_lane], np.empty((3, size), np.float32)
+    low, high = in_order[0], in_order[-1]
+    return Edges(person, first, time, chance, numbers, waits, in_order, low, high)
+
+
+@inlined
+def judge_between(edges: Edges, first_edge: int, last_edge: int) -> None:
+    """Only on demand: most seeds in a long query concern a minute of it."""
+    for edge in range(first_edge, last_edge):
+        if not edges.numbers[IS_JUDGED, edges.numbers[BLOCK_OF, edge]]:
+            _judge(edges.numbers, edges.waits, edges.chance, edges.numbers[BLOCK_OF, edge])
+
+
+@inner
+def _judge(numbers: Ints, waits: Floats, chance: Floats, block: int) -> None:
+    numbers[IS_JUDGED, block] = 1
+    low = max(0, min(block * BLOCK, numbers.shape[1] - BLOCK))
+    high = min(numbers.shape[1], low + BLOCK)
+    stream = numbers[STREAM][low:high]
+    wait, gap, log_wait = waits[0][low:high], waits[1][low:high], waits[2][low:high]
+    for rank in range(len(wait)):
+        log_wait[rank] = np.copysign(np.log(np.float32(1) + abs(wait[rank])), wait[rank])
+    log_grid, tied, widths = np.log(_grid(gap)), _tied_shares(gap), _bandwidths(stream, log_wait)
+    for rank in range(block * BLOCK - low, high - low):
+        edge = numbers[EDGE, low + rank]
+        chance[SURPRISE, edge] = _surprise(stream, log_wait, rank, widths[edge & 1])
+        ceiling = max(0.0, chance[SURPRISE, edge] - log_grid)
+        repeats = _repeated_share(stream, wait, gap, rank)
+        chance[CEILING, edge] = min(ceiling, -np.log(repeats)) if repeats > 0 else ceiling
+        chance[WEIGHT, edge] = 1 - tied[_ring(gap[rank])]
 
 
 @inner
 def distinct_edges(edges: Edges) -> float:
-    """How many separate moments in the query could tell it from another."""
+    """How many separate moments in the query could tell it from another, up to PLENTY."""
     count = 0.0
-    for edge, time in enumerate(edges.time):
-        if edges.low < time < edges.high and edges.chance[CEILING, edge] > TELLING:
+    for edge in edges.numbers[EDGE]:
+        judge_between(edges, edge, edge + 1)
+        if edges.low < edges.time[edge] < edges.high and edges.chance[CEILING, edge] > TELLING:
             count += edges.chance[WEIGHT, edge]
+        if count >= PLENTY:
+            return PLENTY
     return count
 
 
@@ -157,9 +175,7 @@ def _beyond_chance(alike: np.float32, others: np.float32) -> float:
 def _grid(gaps: Floats) -> float:
     """The coarsest step that nearly all gaps are multiples of, such as a sampling interval."""
     coarsest, smallest = FINEST_GRID, 1.5 * FINEST_GRID
-    for _ in range(
-        3
-    ):  # the two smallest gaps may be those at a clip's ends, which are off the grid
+    for _ in range(3):  # the two smallest gaps may be at a clip's ends, and off the grid
         above, smallest = 1.05 * smallest, 1e8
         for gap in gaps:
             smallest = gap if above < gap < smallest else smallest
@@ -190,23 +206,25 @@ def _ring(gap: float) -> int:
     return ring
 
 
-@kernel
-def _tied_shares(gaps: Floats) -> Floats:
+@inner
+def _tied_shares(gaps: Floats) -> tuple[float, ...]:
     """For each ring of short gaps, the share that independent edges would not have put there."""
-    shares = np.zeros(len(TIE_RINGS) + 1)
-    inner_bound = -1e-3
-    for ring, bound in enumerate(TIE_RINGS):
-        within = longer = 0
-        beyond = 1.0
-        for gap in gaps:
-            within += inner_bound < gap <= bound
-            if bound < gap < 1e8:
-                longer, beyond = longer + 1, beyond + min(gap, 30.0) - bound
+
+    def share(ring: int) -> float:
+        inner_bound, bound = TIE_RINGS[ring - 1] if ring else -1e-3, TIE_RINGS[ring]
+        within = longer = np.float32(0)
+        beyond = np.float32(1)
+        for index in range(len(gaps)):
+            gap = gaps[index]
+            is_longer = np.float32((gap > bound) & (gap < 1e8))
+            within += np.float32((gap > inner_bound) & (gap <= bound))
+            longer += is_longer
+            beyond += is_longer * (min(gap, np.float32(30)) - np.float32(bound))
         # Independent gaps are exponential, so the longer ones say how many should be this short.
         expected = longer * np.expm1(longer / beyond * (bound - inner_bound))
-        shares[ring] = max(0.0, within - expected - np.sqrt(expected) * (ring > 1)) / max(within, 1)
-        inner_bound = bound
-    return shares
+        return max(0.0, within - expected - np.sqrt(expected) * (ring > 1)) / max(within, 1.0)
+
+    return share(0), share(1), share(2), share(3), share(4), 0.0
 
 
 @inner

@@ -18,18 +18,19 @@ def contexts(videos: Signatures, segments: np.ndarray, stretch: Floats) -> Ints:
     result = np.zeros((len(segments), SAMPLES), np.uint16)
     for index, segment in enumerate(segments):
         unnamed = np.zeros(SAMPLES, np.int64)
-        low, high = stretch[segment.query, 0], stretch[segment.query, 1]
+        steps = STEP * (np.arange(SAMPLES) - (SAMPLES - 1) / 2)
+        times = np.where(steps < 0, stretch[segment.query, 0], stretch[segment.query, 1]) + steps
+        at_ms = (segment.offset + segment.speed * times) / MS
         for lane in range(videos.first_lane[segment.video], videos.first_lane[segment.video + 1]):
-            first, last = videos.first_quartet[lane], videos.first_quartet[lane + 1]
-            for sample in range(SAMPLES):
-                steps = sample - (SAMPLES - 1) / 2
-                time = (low if steps < 0 else high) + STEP * steps
-                at_ms = (segment.offset + segment.speed * time) / MS
-                row = first_at_least(videos.end_ms, first, last, at_ms)
-                if row < last and videos.start_ms[row] <= at_ms:
-                    person = videos.person[lane]
+            person, last, sample = videos.person[lane], videos.first_quartet[lane + 1], 0
+            row = first_at_least(videos.end_ms, videos.first_quartet[lane], last, at_ms[0])
+            while row < last and sample < SAMPLES:
+                sample = first_at_least(at_ms, sample, SAMPLES, float(videos.start_ms[row]))
+                while sample < SAMPLES and at_ms[sample] <= videos.end_ms[row]:
                     result[index, sample] |= 1 << (person & 15) if person >= 0 else 0
                     unnamed[sample] += person < 0
+                    sample += 1
+                row += 1
         for sample in range(SAMPLES):  # labels differ between copies, but their number doesn't
             result[index, sample] |= (1 << min(unnamed[sample], 15)) & ~1
     return result

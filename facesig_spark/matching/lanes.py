@@ -46,12 +46,26 @@ def extents(signatures: Signatures) -> Floats:
     return result
 
 
+@kernel
+def is_disjoint(signatures: Signatures) -> bool:
+    """Whether no quartet is empty or overlaps that person's last: then no copy need be made."""
+    start, end = signatures.start_ms, signatures.end_ms
+    for lane in range(len(signatures.person)):
+        first = signatures.first_quartet[lane]
+        for row in range(first, signatures.first_quartet[lane + 1]):
+            if start[row] == end[row] or (row > first and start[row] < end[row - 1]):
+                return False
+    return True
+
+
 def as_pulses(signatures: Signatures, closed_ms: int | Ints = 0) -> Signatures:
     """Drop what adds nothing to a person's on/off signal: empty quartets and those inside others.
 
     Gaps shorter than `closed_ms`, which may differ for each signature, are closed.
-    Ends then rise along a lane, as starts do. Confidence is not carried over.
+    Ends then rise along a lane, as starts do. Confidence may not be carried over.
     """
+    if not np.any(closed_ms) and is_disjoint(signatures):
+        return signatures
     each = np.broadcast_to(closed_ms, signatures.size)
     return _pulses(signatures, np.repeat(each, np.diff(signatures.first_lane)))
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from facesig_spark.matching.assignment import by_name, of_segment
 from facesig_spark.matching.compiled import inner, kernel
-from facesig_spark.matching.lanes import MS, first_at_least
+from facesig_spark.matching.lanes import MS, first_at_least, is_disjoint
 from facesig_spark.signature.arrays import Floats, Ints, Signatures
 
 
@@ -14,6 +14,8 @@ def as_signal(signatures: Signatures, hard: bool) -> Signatures:
 
     A `hard` signal is 1 wherever the person appears.
     """
+    if not hard and is_disjoint(signatures):
+        return signatures
     start_ms, end_ms = signatures.start_ms, signatures.end_ms
     level = np.ones_like(signatures.confidence) if hard else signatures.confidence
     room = 2 * len(start_ms)

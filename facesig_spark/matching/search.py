@@ -23,7 +23,6 @@ LONG_PULSES = 64
 GAP_MS, UNNAMED_GAP_MS = 500, 1500
 UNNAMED_SEEDS = 64
 VIDEOS_PER_ROUND = 256  # probes retire between rounds
-UNLIMITED = 2**30
 
 
 @dataclass(frozen=True)
@@ -80,7 +79,8 @@ def search(
     scope = Scope(before, meets.fresh_query[probes.query], meets.fresh_video, is_part, first_probe)
     kept = max(sieve.seeds * top, UNNAMED_SEEDS * by_timing.any()) if sieve.seeds else 0
     shortlist = new_shortlist(size, kept)
-    quota = Quota(np.full((size, 2), holders or UNLIMITED), ALIKE_RATIO)
+    alike_below, video_seconds = ALIKE_RATIO * np.ptp(extents(queries), 1), np.ptp(extent, 1)
+    quota = Quota(np.full((size, 2), holders or np.inf, float), alike_below, video_seconds)
     # Until a query is described, all but its outermost edges are taken to count.
     pulses = np.diff(queries.first_quartet[queries.first_lane])
     distinct, is_short = np.maximum(0.0, 2.0 * pulses - 2), pulses <= 2 * LONG_PULSES
@@ -122,9 +122,10 @@ def search(
             followed(best[is_spliced[:, np.newaxis] & ~contends & (best["score"] > -np.inf)])
         )
         best["score"] = -np.inf
-        scope.before[
-            (quota.left <= 0).all(axis=1) if self_join else quota.left.min(axis=1) <= 0
-        ] = 0
+        is_full = quota.left <= 0
+        if self_join:  # videos come longest first, so once they are alike all the rest are
+            is_full[:, 0] |= video_seconds[last:].max(initial=0) < alike_below[probes.query]
+        scope.before[is_full.all(axis=1) if self_join else is_full.any(axis=1)] = 0
 
     found = np.concatenate(segments)
     found = drop_repeats(found[np.lexsort((-found["nats"], found["video"], found["query"]))])
@@ -137,4 +138,9 @@ def _contenders(best: np.ndarray, strong: np.ndarray, probes: Probes, sieve: Sie
     leading = best["score"].max(axis=1, initial=-np.inf)
     np.maximum.at(leading, strong["probe"], strong["score"])
     hopeless = np.minimum(sieve.hopeless_score, sieve.hopeless_edge * np.diff(probes.edges.first))
-    return best["score"] > np.maximum(leading - sieve.margin, hopeless)[:, np.newaxis]
+    return (
+        best["score"]
+        > np.maximum(np.minimum(leading, sieve.highest_lead) - sieve.margin, hopeless)[
+            :, np.newaxis
+        ]
+    )

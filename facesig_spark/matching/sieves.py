@@ -15,6 +15,7 @@ class Sieve(NamedTuple):
     least_share: float = LEAST_SHARE
     seeds: int = 8  # kept for each probe
     margin: float = 5.0  # a seed that scores this much below its probe's best is not followed
+    highest_lead: float = np.inf  # a best seed counts as no better than this
     # Nor is one below both of these. About one true match in a thousand is, from a poor recogniser.
     hopeless_score: float = -55.0
     hopeless_edge: float = -0.85
@@ -27,13 +28,13 @@ class Sieve(NamedTuple):
 # A poor recogniser's copy may agree at 0.1. Under the paper's noise, 99.7% of excerpts of 32
 # quartets agree at 0.7, and of 48 at 0.76. A regular is seen about 75 times an hour.
 USUAL = Sieve((4_000, 12_000, 600_000), (0.0625, 0.64, 0.75))
-EVERY_HOLDER = USUAL._replace(margin=np.inf, hopeless_score=-np.inf)
-RETRIEVAL = EVERY_HOLDER._replace(crowds=(1,), bars=(0.0625,))
-# Shared footage has many windows, and one is enough. A step, so that a pair's bar stays put
+EVERY_HOLDER = USUAL._replace(margin=12.0, highest_lead=12.0)
+RETRIEVAL = Sieve((1,), (0.0625,), margin=np.inf, hopeless_score=-np.inf)
+# Shared footage has many windows, and one is enough. Steps, so that a pair's bar stays put
 # as the catalogue grows.
-SELF_JOIN = Sieve((3_999, 4_000), (0.375, 0.8), seeds=0)
+SELF_JOIN = Sieve((3_999, 4_000, 99_999, 100_000), (0.375, 0.66, 0.66, 0.76), seeds=0)
 
 
 def unless_exhaustive(sieve: Sieve, is_exhaustive: bool) -> Sieve:
-    open_sieve = Sieve((1,), (0.0,), 0.0, 0.0, 4 * sieve.seeds, np.inf, -np.inf)
+    open_sieve = Sieve((1,), (0.0,), 0.0, 0.0, 4 * sieve.seeds, np.inf, hopeless_score=-np.inf)
     return open_sieve if is_exhaustive else sieve

@@ -7,12 +7,14 @@ import numpy as np
 from facesig_spark.matching.alignment import Line, Reference
 from facesig_spark.matching.assignment import by_name, by_timing, has_labels
 from facesig_spark.matching.chance import Edges, describe, distinct_edges
-from facesig_spark.matching.compiled import inner, kernel
+from facesig_spark.matching.compiled import inlined, inner, kernel
 from facesig_spark.matching.probes import Probes
 from facesig_spark.matching.segments import MOST_ROUNDS, SURE, Fit, follow, is_whole, widened
 from facesig_spark.signature.arrays import Floats, Ints, Signatures
 
 SAME_LINE = 4.0  # seconds between two lines that tell the same story
+# A title that is too plain to be sure of must fill a quota too, or all episodes are paired.
+LIKELY, LIKELY_SHARE = 10.0, 0.5
 
 SEGMENT = np.dtype(
     [
@@ -36,8 +38,9 @@ class Quota(NamedTuple):
     Videos of about the query's length have a quota of their own: they may be its duplicates.
     """
 
-    left: Ints  # [probe, is of about the query's length]
-    alike_ratio: float
+    left: Floats  # [probe, is of about the query's length]
+    alike_below: Floats  # [query]: seconds
+    video_seconds: Floats
 
 
 @kernel
@@ -56,6 +59,9 @@ def verify(
     index = 0
     while index < len(seeds):
         query = probes.query[seeds[index].probe]
+        if quota.left[seeds[index].probe, _is_alike(quota, query, seeds[index].video)] <= 0:
+            index += 1  # before the query is described, which may cost more than all its seeds
+            continue
         edges = describe(queries, query)
         distinct[query] = distinct_edges(edges)
         video, first = np.int64(-1), count
@@ -63,9 +69,7 @@ def verify(
             seed, index = seeds[index], index + 1
             if seed.video != video:
                 video, first = np.int64(seed.video), count
-            is_alike = int(
-                extent[video, 1] - extent[video, 0] < quota.alike_ratio * (edges.high - edges.low)
-            )
+            is_alike = _is_alike(quota, query, seed.video)
             if quota.left[seed.probe, is_alike] <= 0:
                 continue
             low, high = probes.low[seed.probe], probes.high[seed.probe]
@@ -89,12 +93,15 @@ def verify(
                 segment.offset, segment.speed, segment.low, segment.high = fit.line
                 segment.nats, segment.informative_edges = fit.nats + naming, fit.informative_edges
             segment = segments[known]
-            if (
-                segment.nats > SURE
-                and min(high, segment.high) - max(low, segment.low) > (high - low) / 3
-            ):
-                quota.left[seed.probe, is_alike] -= 1
+            if min(high, segment.high) - max(low, segment.low) > (high - low) / 3:
+                share = 1.0 if segment.nats > SURE else LIKELY_SHARE * (segment.nats > LIKELY)
+                quota.left[seed.probe, is_alike] -= share
     return segments[:count]
+
+
+@inlined
+def _is_alike(quota: Quota, query: int, video: int) -> int:
+    return int(quota.video_seconds[video] < quota.alike_below[query])
 
 
 @kernel

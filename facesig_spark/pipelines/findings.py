@@ -114,7 +114,7 @@ def with_contexts(
 def _longest_first(videos: pa.Table) -> tuple[pa.Table, Signatures]:
     """One order, however they were stored. The table is left with the small columns."""
     order = _seniority(videos)
-    return videos.drop_columns(PACKED).take(order), unpack(videos.take(order))
+    return videos.drop_columns(PACKED).take(order), unpack(videos, order)
 
 
 def _seniority(videos: pa.Table) -> np.ndarray:

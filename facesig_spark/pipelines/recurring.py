@@ -32,6 +32,7 @@ PLACES = "stretch STRING, video_id STRING, start DOUBLE, end DOUBLE"
 HOLDERS_PER_WORK = 5  # sought, for each work that is needed
 NAMED_HOLDERS = 5
 TYPICAL_QUARTETS = 20
+FEW_PLACES = 200_000
 
 
 def recurring_stretches(
@@ -49,6 +50,8 @@ def recurring_stretches(
     bounds = places.groupBy("stretch", "video_id").agg(
         F.median("start").alias("start"), F.median("end").alias("end")
     )
+    # Told nothing, Spark shuffles every signature before it finds that the places are few.
+    bounds = F.broadcast(bounds) if count <= FEW_PLACES else bounds
     whole = bounds.join(signatures.select("video_id", *PACKED), "video_id", how="inner")
     stretches = shards.trusting_everyone(
         computed(map_batches(whole, _cut_out, SIGNATURE_DDL), now=False)

@@ -1,11 +1,11 @@
-"""Runs a tiny ingest and match, while Java archives the classes that they load."""
+"""Runs the main verbs on a tiny catalogue, while Java archives the classes that they load."""
 
 import tempfile
 from pathlib import Path
 
 from pyspark import SparkContext
 
-from facesig_spark import ingest, match, session
+from facesig_spark import dedup, ingest, match, remove, session
 from facesig_spark.pipelines.output import write
 from facesig_spark.runtime.java import class_archive
 
@@ -21,6 +21,8 @@ if __name__ == "__main__":
         ingest(spark, Path(scratch, "catalogue"), videos)
         query = spark.read.csv(str(videos), header=True).where("video_id = 0")
         write(match(spark, Path(scratch, "catalogue"), query), Path(scratch, "matches.csv"))
+        dedup(spark, Path(scratch, "catalogue"))
+        remove(spark, Path(scratch, "catalogue"), "0")
         spark.stop()
 
         assert SparkContext._gateway

@@ -1,5 +1,7 @@
 """Signatures as Arrow rows, one a video: the form in which Spark stores and moves them."""
 
+from itertools import pairwise
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -42,23 +44,29 @@ def by_lane(signatures: Signatures, values: pa.Array) -> pa.Array:
     return pa.ListArray.from_arrays(pa.array(signatures.first_lane, pa.int32()), values)
 
 
-def binary_values(column: pa.ChunkedArray, dtype: type) -> np.ndarray:
-    """All the rows' bytes, one after another, as numbers."""
-    parts: list[np.ndarray] = [np.empty(0, dtype)]
+def binary_values(column: pa.ChunkedArray, dtype: type, order: Ints | None = None) -> np.ndarray:
+    """All the rows' bytes, one after another, as numbers. `take` would copy them twice more."""
+    parts: list[np.ndarray] = []
     for chunk in filter(len, column.chunks):
         _, byte_offsets, data = chunk.buffers()
         width = np.int64 if pa.types.is_large_binary(chunk.type) else np.int32
-        first, last = np.frombuffer(byte_offsets, width)[[chunk.offset, chunk.offset + len(chunk)]]
-        parts.append(np.frombuffer(data[first:last], dtype))
-    return np.concatenate(parts)
+        first = np.frombuffer(byte_offsets, width)[chunk.offset :][: len(chunk) + 1]
+        values = np.frombuffer(data[first[0] : first[-1]], dtype)
+        bounds = ((first - first[0]) // values.itemsize).tolist()
+        parts += [values] if order is None else [values[a:b] for a, b in pairwise(bounds)]
+    chosen = parts if order is None else map(parts.__getitem__, order.tolist())
+    return np.concatenate([np.empty(0, dtype), *chosen])
 
 
-def unpack(rows: pa.Table) -> Signatures:
+def unpack(rows: pa.Table, order: Ints | None = None) -> Signatures:
+    persons, counts = (
+        rows[name] if order is None else rows[name].take(order) for name in ("persons", "counts")
+    )
     return Signatures(
-        offsets(pc.list_value_length(rows["persons"]).to_numpy()),
-        pc.list_flatten(rows["persons"]).to_numpy().astype(np.int64),
-        offsets(pc.list_flatten(rows["counts"]).to_numpy()),
-        *(binary_values(rows[name], dtype) for name, dtype in _BINARY.items()),
+        offsets(pc.list_value_length(persons).to_numpy()),
+        pc.list_flatten(persons).to_numpy().astype(np.int64),
+        offsets(pc.list_flatten(counts).to_numpy()),
+        *(binary_values(rows[name], dtype, order) for name, dtype in _BINARY.items()),
     )
 
 
