@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test test-cluster dist lint lock
+.PHONY: install demo test test-cluster bench dist lint lock
 
 install: .venv/installed
 	@$(BIN)/python -m facesig_spark.runtime.prepare
@@ -25,6 +25,10 @@ test: install
 # Needs SeaweedFS's `weed` on the PATH. Takes about 25 minutes.
 test-cluster: dist
 	$(BIN)/pytest -q -rP tests/cluster
+
+# About 20 minutes. BENCH names parts and options: make bench BENCH="targets --seed 2"
+bench: install
+	PYTHONPATH=tests $(BIN)/python -m bench $(BENCH)
 
 # What executors need: the wheel, its pinned dependencies and the jars.
 dist: install

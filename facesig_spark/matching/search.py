@@ -86,7 +86,9 @@ def search(
     distinct, is_short = np.maximum(0.0, 2.0 * pulses - 2), pulses <= 2 * LONG_PULSES
 
     def followed(seeds: np.ndarray) -> np.ndarray:
-        seeds = seeds[np.lexsort((-seeds["score"], seeds["video"], probes.query[seeds["probe"]]))]
+        query, neighbourhood = probes.query[seeds["probe"]], np.empty(queries.size, int)
+        neighbourhood[query] = seeds["video"]  # queries of one video in a row find it in the cache
+        seeds = seeds[np.lexsort((-seeds["score"], seeds["video"], query, neighbourhood[query]))]
         return verify(seeds, probes, queries, videos, extent, any_speed, quota, distinct)
 
     segments = []

@@ -10,7 +10,7 @@ from facesig_spark.matching.chance import Edges, describe, distinct_edges
 from facesig_spark.matching.compiled import inlined, inner, kernel
 from facesig_spark.matching.probes import Probes
 from facesig_spark.matching.segments import MOST_ROUNDS, SURE, Fit, follow, is_whole, widened
-from facesig_spark.signature.arrays import Floats, Ints, Signatures
+from facesig_spark.signature.arrays import Floats, Signatures
 
 SAME_LINE = 4.0  # seconds between two lines that tell the same story
 # A title that is too plain to be sure of must fill a quota too, or all episodes are paired.

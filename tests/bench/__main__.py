@@ -19,6 +19,7 @@ if unknown := set(arguments.parts) - set(PARTS):
     parser.error(f"no such part: {', '.join(unknown)}")
 
 workloads = Workloads(arguments.folder.resolve(), arguments.yardstick.resolve(), arguments.seed)
+workloads.folder.mkdir(parents=True, exist_ok=True)
 is_met = True
 for part in arguments.parts or PARTS:
     for table in PARTS[part](workloads):

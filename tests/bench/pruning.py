@@ -8,7 +8,6 @@ SEARCHES = ("pruned", "exhaustive")
 
 def run(workloads):
     settings = {search: workloads.folder / f"{search}.toml" for search in SEARCHES}
-    workloads.folder.mkdir(parents=True, exist_ok=True)
     for search, file in settings.items():
         file.write_text(f"exhaustive = {str(search == 'exhaustive').lower()}")
     names = ("films-1000", "series", "soap-few-queries")

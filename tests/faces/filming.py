@@ -10,6 +10,7 @@ from PIL import Image
 from skimage.data import astronaut
 
 SIZE = (320, 180)
+CASTS = [("collins",), ("hopper",), ("hopper", "collins"), ()]
 
 
 @cache
@@ -24,6 +25,15 @@ def scene(*cast, grey=90):
     for place, who in enumerate(cast):
         image.paste(portrait(who).resize((150, 150)), (5 + 160 * place, 15))
     return image
+
+
+def programme(seed, shots=30):
+    random = np.random.default_rng(seed)
+    casts = np.cumsum(random.integers(1, 4, shots)) % len(CASTS)
+    return [
+        (random.integers(4, 14) / 5, scene(*CASTS[cast], grey=40 + 120 * (shot % 2)))
+        for shot, cast in enumerate(casts)
+    ]
 
 
 def frames(*shots, fps=25):

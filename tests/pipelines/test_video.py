@@ -4,12 +4,11 @@ import shutil
 import subprocess
 import sys
 
-import numpy as np
 import onnx
 import pandas as pd
 import pytest
 from deltalake import DeltaTable
-from faces.filming import film, frames, portrait, scene
+from faces.filming import film, frames, portrait, programme, scene
 from footage import episode, noisy, part, saved
 from nights import AT_ONCE, traces
 
@@ -20,17 +19,6 @@ from facesig_spark.cli import main
 from facesig_spark.pipelines.video import extraction
 from facesig_spark.pipelines.video.queries import load_queries
 from facesig_spark.signature.persons import person_key
-
-CASTS = [("collins",), ("hopper",), ("hopper", "collins"), ()]
-
-
-def programme(seed, shots=30):
-    random = np.random.default_rng(seed)
-    casts = np.cumsum(random.integers(1, 4, shots)) % len(CASTS)
-    return [
-        (random.integers(4, 14) / 5, scene(*CASTS[cast], grey=40 + 120 * (shot % 2)))
-        for shot, cast in enumerate(casts)
-    ]
 
 
 def filmed(path, *shots):
