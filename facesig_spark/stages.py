@@ -13,4 +13,4 @@ def stage(name: str) -> Iterator[None]:
     """For a block or a function that does its work, not one that only plans it."""
     began = time.monotonic()
     yield
-    LOG.info("%s took %.2f s", name, time.monotonic() - began)
+    LOG.info("facesig: %s took %.2f s", name, time.monotonic() - began)

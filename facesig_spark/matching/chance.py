@@ -222,7 +222,9 @@ def _tied_shares(gaps: Floats) -> tuple[float, ...]:
             beyond += is_longer * (min(gap, np.float32(30)) - np.float32(bound))
         # Independent gaps are exponential, so the longer ones say how many should be this short.
         expected = longer * np.expm1(longer / beyond * (bound - inner_bound))
-        return max(0.0, within - expected - np.sqrt(expected) * (ring > 1)) / max(within, 1.0)
+        return max(0.0, within - expected - np.sqrt(expected) * (ring > 1)) / max(
+            float(within), 1.0
+        )
 
     return share(0), share(1), share(2), share(3), share(4), 0.0
 

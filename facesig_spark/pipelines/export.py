@@ -8,7 +8,7 @@ from pyspark.sql import functions as F
 from facesig_spark.catalogue import tables
 from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.catalogue.schemas import columns
-from facesig_spark.pipelines.video.names import enrolled_names
+from facesig_spark.pipelines.video.names import enrolled_names, with_enrolled_name
 
 QUARTETS_PER_PARTITION = 1_000_000
 
@@ -52,8 +52,7 @@ def export(spark: SparkSession, catalogue: str | Path) -> DataFrame:
 
 
 def _renamed(persons: DataFrame, enrolled: DataFrame) -> DataFrame:
-    names = persons.selectExpr("person AS enrolled", "name AS enrolled_name")
-    return persons.join(enrolled.join(names, "enrolled", how="inner"), "person", how="left").select(
+    return with_enrolled_name(persons, enrolled).select(
         "person",
         F.coalesce("enrolled_name", "name").alias("name"),
         "scope",

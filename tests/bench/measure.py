@@ -65,9 +65,15 @@ def call(function):
 
 def _stages(log):
     seconds = Counter()
-    for name, taken in re.findall(r"([a-z ]+) took ([\d.]+) s", log):
-        seconds[name.strip()] += float(taken)
+    for name, taken in re.findall(r"facesig: (\w+) took ([\d.]+) s", log):
+        seconds[name] += float(taken)
     return ", ".join(f"{name} {taken:.1f}" for name, taken in seconds.items())
+
+
+def _family(root):
+    with suppress(psutil.Error):
+        return [root, *root.children(recursive=True)]
+    return []
 
 
 @contextmanager
@@ -76,14 +82,16 @@ def _watching(pid):
 
     def sample():
         while not done.wait(0.2):
-            with suppress(psutil.Error):
-                own = {one: one.memory_info() for one in [root, *root.children(recursive=True)]}
-                # Shared pages are libraries, which would count once for each worker.
-                sizes = {one: (info.rss - info.shared) / 1e9 for one, info in own.items()}
-                workers = [size for one, size in sizes.items() if "pyspark.daemon" in one.cmdline()]
-                measured.gigabytes = max(measured.gigabytes, sum(sizes.values()))
-                measured.worker_gigabytes = max([measured.worker_gigabytes, *workers])
-                measured.used_java |= any(one.name() == "java" for one in own)
+            total = 0.0
+            for process in _family(root):
+                with suppress(psutil.Error):  # it has ended
+                    # Shared pages are libraries, which would count once for each worker.
+                    memory = process.memory_info()
+                    total += (own := (memory.rss - memory.shared) / 1e9)
+                    measured.used_java |= process.name() == "java"
+                    if "pyspark.daemon" in process.cmdline():
+                        measured.worker_gigabytes = max(measured.worker_gigabytes, own)
+            measured.gigabytes = max(measured.gigabytes, total)
 
     watcher, began = threading.Thread(target=sample), time.monotonic()
     watcher.start()

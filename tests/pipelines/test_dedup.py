@@ -146,6 +146,14 @@ def test_a_second_run_searches_what_is_new_and_gives_what_a_full_run_does(spark,
         pd.testing.assert_frame_equal(rows, full[name])
 
 
+def test_many_shards_give_the_same_pairs(spark, folder, full):
+    facesig.ingest(spark, folder / "sharded", folder / "all.parquet")
+    settings = facesig.Settings.load(shard_quartets=facesig.status(folder / "full").quartets // 3)
+    found = results(facesig.dedup(spark, folder / "sharded", settings=settings))
+    assert relations(found["pairs"]) == relations(full["pairs"])
+    assert len(found["recurring"]) == len(full["recurring"])
+
+
 def test_pairs_listed_as_not_duplicates_stay_out(spark, folder, full, capsys):
     (folder / "no.csv").write_text("Checked on Monday\n\nVideo A;Video B\npal;e0\n")
     with pytest.raises(SystemExit, match="0"):

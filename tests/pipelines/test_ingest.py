@@ -193,3 +193,9 @@ def test_a_stored_catalogue_of_format_1_opens_whole(spark, tmp_path):
     assert [pair[:3] for pair in facesig.dedup(spark, catalogue).pairs.collect()] == [
         ("a", "a-clip", "contains")
     ]
+
+    more = table(later=episode(9, 200))
+    facesig.ingest(spark, catalogue, spark.createDataFrame(more))
+    pd.testing.assert_frame_equal(exported(spark, catalogue), in_order(pd.concat([rows, more])))
+    in_spark = spark.read.format("delta").load(str(catalogue / "videos")).count()
+    assert in_spark == rows.video_id.nunique() + 1

@@ -14,7 +14,7 @@ from facesig_spark.pipelines.batches import computed, map_batches
 from facesig_spark.pipelines.report.cutting import CUTS, cut
 from facesig_spark.pipelines.report.listing import HOW_TO_SEE_MORE
 from facesig_spark.pipelines.report.results import Results
-from facesig_spark.pipelines.video.names import enrolled_names
+from facesig_spark.pipelines.video.names import enrolled_names, with_enrolled_name
 from facesig_spark.reporting.content import Drawing, Lane, Pair
 from facesig_spark.signature.packed import PACKED
 
@@ -116,11 +116,11 @@ def _names(catalogue: Catalogue, cuts: DataFrame) -> dict[int, tuple[str, str | 
     """Of the persons drawn: the catalogue's name, and the enrolled one if it is a face's label."""
     spark = cuts.sparkSession
     persons = tables.read(spark, catalogue, "persons").select("person", "name")
+    if (enrolled := enrolled_names(spark, catalogue)) is None:
+        persons = persons.withColumn("enrolled_name", F.lit(None))
+    else:
+        persons = with_enrolled_name(persons, enrolled)
     drawn = persons.join(
         cuts.select(F.explode("persons").alias("person")), "person", how="left_semi"
     )
-    if (enrolled := enrolled_names(spark, catalogue)) is None:
-        return {key: (name, None) for key, name in drawn.collect()}
-    names = persons.selectExpr("person AS enrolled", "name AS enrolled_name")
-    drawn = drawn.join(enrolled.join(names, "enrolled", how="inner"), "person", how="left")
     return {row.person: (row.name, row.enrolled_name) for row in drawn.collect()}

@@ -16,9 +16,16 @@ from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.catalogue.location import Location
 from facesig_spark.catalogue.schemas import columns, ddl
 from facesig_spark.errors import InputError
-from facesig_spark.pipelines.batches import Columns, as_columns, computed, map_batches, parallelism
+from facesig_spark.pipelines.batches import (
+    Columns,
+    as_columns,
+    computed,
+    dealt,
+    map_batches,
+    parallelism,
+    spread,
+)
 from facesig_spark.pipelines.dedup import RESULTS, Duplicates
-from facesig_spark.pipelines.load import dealt, spread
 from facesig_spark.pipelines.nightly.night import Night
 from facesig_spark.pipelines.report.night import Run, finished_run
 from facesig_spark.sources import Split

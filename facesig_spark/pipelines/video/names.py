@@ -29,3 +29,9 @@ def enrolled_names(spark: SparkSession, catalogue: Catalogue) -> DataFrame | Non
     )
     rows = [(person_key(label(tag)), int(key)) for tag, key in named.items()]
     return spark.createDataFrame(rows, "person BIGINT, enrolled BIGINT")
+
+
+def with_enrolled_name(persons: DataFrame, enrolled: DataFrame) -> DataFrame:
+    """The table `persons` with an `enrolled_name`, null for most. `enrolled` is from above."""
+    names = persons.selectExpr("person AS enrolled", "name AS enrolled_name")
+    return persons.join(enrolled.join(names, "enrolled", how="inner"), "person", how="left")

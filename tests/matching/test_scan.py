@@ -1,0 +1,98 @@
+"""What the scan passes over, against plain versions and the exhaustive search."""
+
+import numpy as np
+import pytest
+from footage import episode, noisy, part, signatures
+from judging import judged
+
+from facesig_spark.matching import chance, sieves, visitors
+from facesig_spark.matching.context import SAMPLES, STEP, contexts
+from facesig_spark.matching.probes import make_probes
+from facesig_spark.matching.search import SelfJoin, search
+from facesig_spark.matching.speeds import speed_groups
+from facesig_spark.matching.verify import SEGMENT
+
+SERIAL = [episode(seed, 1800) for seed in range(300)]
+
+
+def test_a_recurring_cast_is_pruned_and_loses_no_copy():
+    queries = [noisy(part(SERIAL[n], 30 * n, 30 * n + 180), n, detector=1.5) for n in range(40)]
+    everything = sieves.unless_exhaustive(sieves.USUAL, True)
+    pruned, exhaustive = (
+        judged(queries, SERIAL, sieve=sieve).query("evalue <= 0.001")
+        for sieve in (sieves.USUAL, everything)
+    )
+    assert pruned.video.tolist() == exhaustive.video.tolist() == list(range(40))
+    assert pruned.offset.tolist() == pytest.approx(exhaustive.offset.tolist(), abs=0.5)
+
+    usual, all_of_it = (
+        search(signatures(*queries), signatures(*SERIAL), sieve=sieve).searched.sum()
+        for sieve in (sieves.USUAL, everything)
+    )
+    assert usual < all_of_it / 20
+
+
+def test_a_rare_person_finds_a_poorly_agreeing_copy_among_regulars():
+    source = episode(1000, 1800, [*range(4), *range(100, 104)])
+    query = part(source, 0, 600)
+    mostly_missed = query[query.person.isin([query[query.person >= 100].person.mode()[0]])]
+    assert judged([mostly_missed], [*SERIAL, source]).query("evalue <= 0.001").video.tolist() == [
+        300
+    ]
+
+
+def test_a_title_too_plain_to_be_sure_of_is_not_paired_with_every_episode():
+    title = episode(2000, 60)[:9]
+    videos = signatures(*(noisy(title, n, detector=0.3, recogniser=0.0) for n in range(300)))
+    everyone = SelfJoin(np.arange(300), np.ones(300, bool), np.ones(300, bool))
+    found = search(videos, videos, sieve=sieves.SELF_JOIN, holders=8, self_join=everyone).segments
+    assert 10 < np.median(found["nats"]) < 25
+    assert len(found) < 300 * 25
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_visitors_get_the_bar_of_their_rarest_persons_who_suffice(seed):
+    rng = np.random.default_rng(seed)
+    excerpts = [episode(100 * seed + n, 300, rng.choice(12, 6, replace=False)) for n in range(50)]
+    queries = signatures(*(excerpt[:37] for excerpt in excerpts))
+    probes = make_probes(queries, queries.person + 1, speed_groups(False), 64)
+    assert probes.query.tolist() == list(range(50))
+    bars, cast = rng.uniform(0, 0.9, 14).astype(np.float32), rng.choice(12, 5, replace=False) + 1
+    everyone = np.ones(50, bool)
+    scope = visitors.Scope(np.ones(50, int), everyone, everyone, ~everyone, np.zeros(1, int))
+    state, postings = visitors.no_visitors(50), visitors.make_postings(probes, bars, 0.21)
+    chosen = set(visitors.choose_visitors(postings, cast, 0, scope, state).tolist())
+
+    assert 0 < len(chosen) < 50 and not state.shared.any()
+    for probe, excerpt in enumerate(excerpts):
+        rows = excerpt[:37].assign(seconds=lambda rows: rows.end - rows.start + 1)
+        rarest_first = cast[np.argsort(bars[cast])]
+        share = np.cumsum([(rows.person == slot - 1).mean() for slot in rarest_first])
+        if share[-1] < 0.21:
+            assert probe not in chosen
+            continue
+        bar = bars[rarest_first[np.argmax(share >= 0.21)]]
+        reach = np.sqrt(rows.seconds[rows.person.isin(cast - 1)].sum() / rows.seconds.sum())
+        assert state.bar[probe] == bar
+        if abs(reach + visitors.ROUNDING - bar) > 0.02:
+            assert (probe in chosen) == (reach + visitors.ROUNDING > bar)
+
+
+def test_edges_judged_on_demand_get_what_they_would_all_at_once():
+    query = signatures(SERIAL[0])
+    whole, piecemeal = chance.describe(query, 0), chance.describe(query, 0)
+    chance.judge_between(whole, 0, len(whole.time))
+    for edge in np.random.default_rng(0).permutation(len(whole.time))[:6]:
+        chance.judge_between(piecemeal, edge, edge + 1)
+        assert piecemeal.chance[:, edge].tolist() == whole.chance[:, edge].tolist()
+    assert 0 < piecemeal.numbers[chance.IS_JUDGED].sum() < whole.numbers[chance.IS_JUDGED].sum()
+
+
+def test_a_context_says_who_is_on_screen_at_each_sample():
+    video, segment = SERIAL[3].round(3), np.zeros(1, SEGMENT)
+    segment["offset"], segment["speed"] = 700.0005, 1.04
+    (found,) = contexts(signatures(video), segment, np.array([[10.0, 60.0]]))
+    steps = STEP * (np.arange(SAMPLES) - (SAMPLES - 1) / 2)
+    times = 700.0005 + 1.04 * (np.where(steps < 0, 10, 60) + steps)
+    on_screen = [set(video.person[(video.start <= t) & (t <= video.end)]) for t in times]
+    assert found.tolist() == [sum(1 << person for person in persons) for persons in on_screen]
