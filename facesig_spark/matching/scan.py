@@ -37,6 +37,10 @@ from facesig_spark.signature.arrays import Floats, Ints, Signatures
 FULL_AGREEMENT = CAST_UNIT * SHARE_UNIT
 QUERY_EDGE = 1.0  # what the scan charges for each of a probe's edges
 OFF_SPEED = 2 * NAT  # and for a speed other than its group's first
+# Cells that a video counts for though none agreed well enough. Otherwise pruning would lower the
+# e-value of a partial match, which is as likely by chance as before.
+PASSED_OVER = 4
+MOST_SEEDS = 2_000_000  # held at once: 40 MB
 
 
 class Scratch(NamedTuple):
@@ -82,8 +86,11 @@ def scan(
     scope: Scope,
     near_the_best: float,
     shortlist: Shortlist,
-) -> np.ndarray:
-    """Update the shortlist, and return the strong seeds. `slot` numbers the videos' lanes."""
+) -> tuple[np.ndarray, int]:
+    """Update the shortlist. Returns the strong seeds, and the video before which it stopped.
+
+    `slot` numbers the videos' lanes.
+    """
     most_persons = 0
     for video in range(first_video, last_video):
         most_persons = max(most_persons, videos.first_lane[video + 1] - videos.first_lane[video])
@@ -115,7 +122,9 @@ def scan(
                 )
                 waiting = waiting[done:]
             erase(reel, cast)
-    return strong[:found]
+        if found > MOST_SEEDS:
+            return strong[:found], video + 1
+    return strong[:found], last_video
 
 
 @inner
@@ -142,6 +151,8 @@ def _visit_while_there_is_room(
             found = _compare_edges(
                 probes.edges, probe, reel, stretch, bar, shortlist, scratch, strong, found
             )
+        else:
+            shortlist.searched[probe, 0] += PASSED_OVER
     return len(waiting), found
 
 

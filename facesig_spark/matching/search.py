@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from facesig_spark.matching.choice import contenders, in_waves
 from facesig_spark.matching.lanes import as_pulses, extents
-from facesig_spark.matching.probes import BRIEF_PULSES, CELL, Probes, make_probes
+from facesig_spark.matching.probes import BRIEF_PULSES, CELL, make_probes
 from facesig_spark.matching.scan import scan
 from facesig_spark.matching.seeds import TIERS, new_shortlist
 from facesig_spark.matching.segments import SURE
@@ -14,14 +15,15 @@ from facesig_spark.matching.sieves import USUAL, Sieve
 from facesig_spark.matching.significance import ALIKE_RATIO
 from facesig_spark.matching.speeds import speed_groups
 from facesig_spark.matching.unnamed import is_unnamed, scan_unnamed
-from facesig_spark.matching.verify import Quota, drop_repeats, verify
+from facesig_spark.matching.verify import SEGMENT, Quota, drop_repeats, verify
 from facesig_spark.matching.visitors import Scope, make_postings
 from facesig_spark.signature.arrays import Floats, Ints, Signatures
 
 LONG_PULSES = 64
 # A probe bridges briefer gaps, or a splitting tracker's would drown its edges.
 GAP_MS, UNNAMED_GAP_MS = 500, 1500
-UNNAMED_SEEDS = 64
+# Without names a seed says less, so more are followed.
+UNNAMED_SEEDS, UNNAMED_WAVES = 64, 16
 VIDEOS_PER_ROUND = 256  # probes retire between rounds
 
 
@@ -57,92 +59,105 @@ def search(
 
     With `holders`, footage is sought only until that many videos are known to hold it.
     """
-    queries, videos = as_pulses(queries), as_pulses(videos)
-    people, query_slot = np.unique(queries.person, return_inverse=True)
-    video_slot = np.searchsorted(people, videos.person)
-    video_slot = np.where(np.append(people, 0)[video_slot] == videos.person, video_slot + 1, 0)
-    long_from = 2 * BRIEF_PULSES if self_join else LONG_PULSES
-    unnamed_query, unnamed_video = is_unnamed(queries), is_unnamed(videos)
-    bridged = as_pulses(queries, np.where(unnamed_query, UNNAMED_GAP_MS, GAP_MS))
-    probes = make_probes(bridged, query_slot + 1, speed_groups(any_speed), long_from)
-    bars = sieve.bars_for(np.bincount(video_slot, np.diff(videos.first_quartet), len(people) + 2))
-    postings, extent = make_postings(probes, bars, sieve.least_share), extents(videos)
-    size, unnamed_probe = len(probes.query), unnamed_query[probes.query]
-    by_timing = unnamed_probe | unnamed_video.any()
-
-    is_part = np.bincount(probes.query)[probes.query] > len(speed_groups(any_speed))
     meets = self_join or SelfJoin(
         np.full(queries.size, videos.size), np.ones(queries.size, bool), np.ones(videos.size, bool)
     )
-    before = meets.before[probes.query]
-    first_probe = np.searchsorted(np.maximum.accumulate(before), np.arange(videos.size), "right")
-    scope = Scope(before, meets.fresh_query[probes.query], meets.fresh_video, is_part, first_probe)
-    kept = max(sieve.seeds * top, UNNAMED_SEEDS * by_timing.any()) if sieve.seeds else 0
-    shortlist = new_shortlist(size, kept)
-    alike_below, video_seconds = ALIKE_RATIO * np.ptp(extents(queries), 1), np.ptp(extent, 1)
-    quota = Quota(np.full((size, 2), holders or np.inf, float), alike_below, video_seconds)
-    # Until a query is described, all but its outermost edges are taken to count.
-    pulses = np.diff(queries.first_quartet[queries.first_lane])
-    distinct, is_short = np.maximum(0.0, 2.0 * pulses - 2), pulses <= 2 * LONG_PULSES
-
-    def followed(seeds: np.ndarray) -> np.ndarray:
-        query, neighbourhood = probes.query[seeds["probe"]], np.empty(queries.size, int)
-        neighbourhood[query] = seeds["video"]  # queries of one video in a row find it in the cache
-        seeds = seeds[np.lexsort((-seeds["score"], seeds["video"], query, neighbourhood[query]))]
-        return verify(seeds, probes, queries, videos, extent, any_speed, quota, distinct)
-
-    segments = []
-    step = VIDEOS_PER_ROUND if holders else max(1, videos.size)
-    for first in range(0, max(1, videos.size), step):
-        last = min(videos.size, first + step)
-        strong = scan(
-            probes,
-            postings,
-            videos,
-            extent,
-            video_slot,
-            first,
-            last,
-            scope,
-            sieve.near_the_best,
-            shortlist,
-        )
-        if by_timing.any():
-            more = scan_unnamed(
-                probes, unnamed_probe, videos, unnamed_video, extent, first, last, scope, shortlist
-            )
-            strong = np.concatenate([strong, more])
-        best = shortlist.best
-        best["score"][~by_timing, sieve.seeds * top :] = -np.inf
-        contends = _contenders(best, strong, probes, sieve)
-        contends[by_timing] = best["score"][by_timing] > -np.inf
-        segments.append(followed(np.concatenate([strong, best[contends]])))
-        # Where a part of a short query is a copy, its lesser seeds may be the other parts.
-        parts = segments[-1][(segments[-1]["nats"] > SURE) & (segments[-1]["tier"] == 0)]
-        is_spliced = np.isin(probes.query, parts["query"]) & is_short[probes.query]
-        segments.append(
-            followed(best[is_spliced[:, np.newaxis] & ~contends & (best["score"] > -np.inf)])
-        )
-        best["score"] = -np.inf
-        is_full = quota.left <= 0
-        if self_join:  # videos come longest first, so once they are alike all the rest are
-            is_full[:, 0] |= video_seconds[last:].max(initial=0) < alike_below[probes.query]
-        scope.before[is_full.all(axis=1) if self_join else is_full.any(axis=1)] = 0
+    long_from = 2 * BRIEF_PULSES if self_join else LONG_PULSES
+    state = _Search(queries, videos, sieve, any_speed, top, holders, meets, long_from)
+    segments, last = [np.empty(0, SEGMENT)], 0
+    while (first := last) < videos.size:
+        strong, last = state.scan(first, first + VIDEOS_PER_ROUND if holders else videos.size)
+        segments += state.follow(strong)
+        state.retire(last, longest_first=self_join is not None)
 
     found = np.concatenate(segments)
     found = drop_repeats(found[np.lexsort((-found["nats"], found["video"], found["query"]))])
     searched = np.zeros((queries.size, TIERS), np.float32)
-    np.add.at(searched, probes.query, shortlist.searched * CELL)
-    return Found(found, searched, distinct)
+    np.add.at(searched, state.probes.query, state.shortlist.searched * CELL)
+    return Found(found, searched, state.distinct)
 
 
-def _contenders(best: np.ndarray, strong: np.ndarray, probes: Probes, sieve: Sieve) -> np.ndarray:
-    leading = best["score"].max(axis=1, initial=-np.inf)
-    np.maximum.at(leading, strong["probe"], strong["score"])
-    hopeless = np.minimum(sieve.hopeless_score, sieve.hopeless_edge * np.diff(probes.edges.first))
-    return (
-        best["score"]
-        > np.maximum(np.minimum(leading, sieve.highest_lead) - sieve.margin, hopeless)[
-            :, np.newaxis
-        ]
-    )
+class _Search:
+    def __init__(
+        self,
+        queries: Signatures,
+        videos: Signatures,
+        sieve: Sieve,
+        any_speed: bool,
+        top: int,
+        holders: int | None,
+        meets: SelfJoin,
+        long_from: int,
+    ) -> None:
+        self.queries, self.videos = queries, videos = as_pulses(queries), as_pulses(videos)
+        self.sieve, self.any_speed, self.named_seeds = sieve, any_speed, sieve.seeds * top
+        people, query_slot = np.unique(queries.person, return_inverse=True)
+        slot = np.searchsorted(people, videos.person)
+        self.slot = np.where(np.append(people, 0)[slot] == videos.person, slot + 1, 0)
+        self.extent, self.unnamed_video = extents(videos), is_unnamed(videos)
+
+        unnamed_query, speeds = is_unnamed(queries), speed_groups(any_speed)
+        bridged = as_pulses(queries, np.where(unnamed_query, UNNAMED_GAP_MS, GAP_MS))
+        self.probes = make_probes(bridged, query_slot + 1, speeds, long_from)
+        crowd = np.bincount(self.slot, np.diff(videos.first_quartet), len(people) + 2)
+        self.postings = make_postings(self.probes, sieve.bars_for(crowd), sieve.least_share)
+
+        owner = self.probes.query
+        self.unnamed_probe = unnamed_query[owner]
+        self.by_timing = self.unnamed_probe | self.unnamed_video.any()
+        before, is_part = meets.before[owner], np.bincount(owner)[owner] > len(speeds)
+        first = np.searchsorted(np.maximum.accumulate(before), np.arange(videos.size), "right")
+        self.scope = Scope(before, meets.fresh_query[owner], meets.fresh_video, is_part, first)
+        kept = max(self.named_seeds, UNNAMED_SEEDS * self.by_timing.any()) if sieve.seeds else 0
+        self.shortlist = new_shortlist(len(owner), kept)
+        left = np.full((len(owner), 2), holders or np.inf, float)
+        self.quota = Quota(left, ALIKE_RATIO * np.ptp(extents(queries), 1), np.ptp(self.extent, 1))
+        # Until a query is described, all but its outermost edges are taken to count.
+        pulses = np.diff(queries.first_quartet[queries.first_lane])
+        self.distinct, self.is_short = np.maximum(0.0, 2.0 * pulses - 2), pulses <= 2 * LONG_PULSES
+
+    def scan(self, first: int, last: int) -> tuple[np.ndarray, int]:
+        """The strong seeds, and the video before which the scan stopped."""
+        probes, videos, extent, scope = self.probes, self.videos, self.extent, self.scope
+        last, near, kept = min(last, videos.size), self.sieve.near_the_best, self.shortlist
+        strong, last = scan(
+            probes, self.postings, videos, extent, self.slot, first, last, scope, near, kept
+        )
+        if self.by_timing.any():
+            mine, theirs = self.unnamed_probe, self.unnamed_video
+            more = scan_unnamed(probes, mine, videos, theirs, extent, first, last, scope, kept)
+            strong = np.concatenate([strong, more])
+        return strong, last
+
+    def follow(self, strong: np.ndarray) -> list[np.ndarray]:
+        """The segments of the strong seeds and of the shortlist, which is emptied."""
+        best, owner = self.shortlist.best, self.probes.query
+        best["score"][~self.by_timing, self.named_seeds :] = -np.inf
+        is_kept = best["score"] > -np.inf
+        contends = contenders(best, strong, self.probes, self.sieve)
+        contends[self.by_timing] = is_kept[self.by_timing]
+        first_wave = self.sieve.first_wave * np.where(self.by_timing, UNNAMED_WAVES, 1)
+        found = in_waves(self._verify, strong, best[contends], self.probes, first_wave)
+        # Where a part of a short query is a copy, its lesser seeds may be the other parts.
+        parts = found[(found["nats"] > SURE) & (found["tier"] == 0)]
+        is_spliced = np.isin(owner, parts["query"]) & self.is_short[owner]
+        others = self._verify(best[is_spliced[:, np.newaxis] & is_kept & ~contends])
+        best["score"] = -np.inf
+        return [found, others]
+
+    def _verify(self, seeds: np.ndarray) -> np.ndarray:
+        query, neighbourhood = self.probes.query[seeds["probe"]], np.empty(self.queries.size, int)
+        neighbourhood[query] = seeds["video"]  # queries of one video in a row find it in the cache
+        seeds = seeds[np.lexsort((-seeds["score"], seeds["video"], query, neighbourhood[query]))]
+        both = self.queries, self.videos
+        return verify(
+            seeds, self.probes, *both, self.extent, self.any_speed, self.quota, self.distinct
+        )
+
+    def retire(self, next_video: int, *, longest_first: bool) -> None:
+        """Probes whose footage has enough holders visit no more videos."""
+        is_full = self.quota.left <= 0
+        if longest_first:  # once videos are of about the query's length, all the rest are
+            longest = self.quota.video_seconds[next_video:].max(initial=0)
+            is_full[:, 0] |= longest < self.quota.alike_below[self.probes.query]
+        self.scope.before[is_full.all(axis=1) if longest_first else is_full.any(axis=1)] = 0

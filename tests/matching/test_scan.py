@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from footage import episode, noisy, part, signatures
 from judging import judged
+from patterns import as_a_panel
 
 from facesig_spark.matching import chance, sieves, visitors
 from facesig_spark.matching.context import SAMPLES, STEP, contexts
@@ -26,10 +27,10 @@ def test_a_recurring_cast_is_pruned_and_loses_no_copy():
     assert pruned.offset.tolist() == pytest.approx(exhaustive.offset.tolist(), abs=0.5)
 
     usual, all_of_it = (
-        search(signatures(*queries), signatures(*SERIAL), sieve=sieve).searched.sum()
+        search(signatures(*queries), signatures(*SERIAL), sieve=sieve).searched[:, 1:].sum()
         for sieve in (sieves.USUAL, everything)
     )
-    assert usual < all_of_it / 20
+    assert usual < all_of_it / 10
 
 
 def test_a_rare_person_finds_a_poorly_agreeing_copy_among_regulars():
@@ -48,6 +49,22 @@ def test_a_title_too_plain_to_be_sure_of_is_not_paired_with_every_episode():
     found = search(videos, videos, sieve=sieves.SELF_JOIN, holders=8, self_join=everyone).segments
     assert 10 < np.median(found["nats"]) < 25
     assert len(found) < 300 * 25
+
+
+def test_a_panel_that_comes_and_goes_together_is_found_without_scoring_every_cell():
+    rng = np.random.default_rng(1)
+    shows = [as_a_panel(rng, 4.0) for _ in range(200)]
+    query = noisy(part(shows[150], 200, 400), detector=0.2, recogniser=0.0)
+    rows = judged([query], shows)
+    assert rows.query("evalue <= 0.001").video.tolist() == [150]
+    other = part(as_a_panel(rng, 4.0), 200, 400)
+    unlimited = sieves.USUAL._replace(first_wave=np.inf)
+    assert len(judged([other], shows)) < len(judged([other], shows, sieve=unlimited)) / 3
+
+
+def test_every_one_of_hundreds_of_holders_is_found():
+    query = noisy(part(SERIAL[0], 300, 500))
+    assert judged([query], [SERIAL[0]] * 300).query("evalue <= 0.001").video.nunique() == 300
 
 
 @pytest.mark.parametrize("seed", range(5))
