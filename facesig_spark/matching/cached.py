@@ -9,7 +9,7 @@ from pathlib import Path
 
 from facesig_spark.cache import cache_folder
 
-_NOT_COMPILED = ("choice.py", "search.py", "sieves.py", "significance.py")
+_NOT_COMPILED = ("search.py", "sieves.py", "significance.py")
 
 
 @cache

@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facesig_spark.matching.choice import contenders, in_waves
 from facesig_spark.matching.lanes import as_pulses, extents
-from facesig_spark.matching.probes import BRIEF_PULSES, CELL, make_probes
+from facesig_spark.matching.probes import BRIEF_PULSES, CELL, Probes, make_probes
 from facesig_spark.matching.scan import scan
 from facesig_spark.matching.seeds import TIERS, new_shortlist
 from facesig_spark.matching.segments import SURE
@@ -23,7 +22,7 @@ LONG_PULSES = 64
 # A probe bridges briefer gaps, or a splitting tracker's would drown its edges.
 GAP_MS, UNNAMED_GAP_MS = 500, 1500
 # Without names a seed says less, so more are followed.
-UNNAMED_SEEDS, UNNAMED_WAVES = 64, 16
+UNNAMED_SEEDS, UNNAMED_PATIENCE = 64, 16
 VIDEOS_PER_ROUND = 256  # probes retire between rounds
 
 
@@ -111,7 +110,9 @@ class _Search:
         kept = max(self.named_seeds, UNNAMED_SEEDS * self.by_timing.any()) if sieve.seeds else 0
         self.shortlist = new_shortlist(len(owner), kept)
         left = np.full((len(owner), 2), holders or np.inf, float)
-        self.quota = Quota(left, ALIKE_RATIO * np.ptp(extents(queries), 1), np.ptp(self.extent, 1))
+        lengths = ALIKE_RATIO * np.ptp(extents(queries), 1), np.ptp(self.extent, 1)
+        patience = sieve.patience * np.where(self.by_timing, UNNAMED_PATIENCE, 1.0)
+        self.quota = Quota(left, *lengths, np.zeros(len(owner)), patience)
         # Until a query is described, all but its outermost edges are taken to count.
         pulses = np.diff(queries.first_quartet[queries.first_lane])
         self.distinct, self.is_short = np.maximum(0.0, 2.0 * pulses - 2), pulses <= 2 * LONG_PULSES
@@ -134,10 +135,9 @@ class _Search:
         best, owner = self.shortlist.best, self.probes.query
         best["score"][~self.by_timing, self.named_seeds :] = -np.inf
         is_kept = best["score"] > -np.inf
-        contends = contenders(best, strong, self.probes, self.sieve)
+        contends = _contenders(best, strong, self.probes, self.sieve)
         contends[self.by_timing] = is_kept[self.by_timing]
-        first_wave = self.sieve.first_wave * np.where(self.by_timing, UNNAMED_WAVES, 1)
-        found = in_waves(self._verify, strong, best[contends], self.probes, first_wave)
+        found = self._verify(np.concatenate([strong, best[contends]]))
         # Where a part of a short query is a copy, its lesser seeds may be the other parts.
         parts = found[(found["nats"] > SURE) & (found["tier"] == 0)]
         is_spliced = np.isin(owner, parts["query"]) & self.is_short[owner]
@@ -161,3 +161,16 @@ class _Search:
             longest = self.quota.video_seconds[next_video:].max(initial=0)
             is_full[:, 0] |= longest < self.quota.alike_below[self.probes.query]
         self.scope.before[is_full.all(axis=1) if longest_first else is_full.any(axis=1)] = 0
+
+
+def _contenders(best: np.ndarray, strong: np.ndarray, probes: Probes, sieve: Sieve) -> np.ndarray:
+    """Flags those of each probe's `best` that are near its leading seed, and not hopeless."""
+    leading = best["score"].max(axis=1, initial=-np.inf)
+    np.maximum.at(leading, strong["probe"], strong["score"])
+    hopeless = np.minimum(sieve.hopeless_score, sieve.hopeless_edge * np.diff(probes.edges.first))
+    return (
+        best["score"]
+        > np.maximum(np.minimum(leading, sieve.highest_lead) - sieve.margin, hopeless)[
+            :, np.newaxis
+        ]
+    )

@@ -19,7 +19,7 @@ class Sieve(NamedTuple):
     # Nor is one below both of these. About one true match in a thousand is, from a poor recogniser.
     hopeless_score: float = -55.0
     hopeless_edge: float = -0.85
-    first_wave: float = 32  # of a probe's strong seeds, all of which are followed
+    patience: float = 32.0  # strong seeds that may fail before a probe asks for stronger
 
     def bars_for(self, crowd: np.ndarray) -> Floats:
         bars = np.interp(np.log(np.maximum(crowd, 1)), np.log(self.crowds), self.bars)
@@ -38,6 +38,6 @@ SELF_JOIN = Sieve((3_999, 4_000, 99_999, 100_000), (0.375, 0.66, 0.66, 0.76), se
 
 def unless_exhaustive(sieve: Sieve, is_exhaustive: bool) -> Sieve:
     open_sieve = RETRIEVAL._replace(
-        bars=(0.0,), near_the_best=0.0, least_share=0.0, seeds=4 * sieve.seeds, first_wave=np.inf
+        bars=(0.0,), near_the_best=0.0, least_share=0.0, seeds=4 * sieve.seeds, patience=np.inf
     )
     return open_sieve if is_exhaustive else sieve

@@ -9,6 +9,7 @@ from facesig_spark.matching.assignment import by_name, by_timing, has_labels
 from facesig_spark.matching.chance import Edges, describe, distinct_edges
 from facesig_spark.matching.compiled import inlined, inner, kernel
 from facesig_spark.matching.probes import Probes
+from facesig_spark.matching.seeds import STRONG_SCORE
 from facesig_spark.matching.segments import MOST_ROUNDS, SURE, Fit, follow, is_whole, widened
 from facesig_spark.signature.arrays import Floats, Signatures
 
@@ -41,6 +42,10 @@ class Quota(NamedTuple):
     left: Floats  # [probe, is of about the query's length]
     alike_below: Floats  # [query]: seconds
     video_seconds: Floats
+    # Where a whole panel comes and goes together, chance makes a strong seed of nearly every cell.
+    # So each one that fails draws its probe's bar a step towards its own score.
+    bar: Floats  # [probe]
+    patience: Floats  # [probe]: the steps to the whole way
 
 
 @kernel
@@ -70,7 +75,10 @@ def verify(
             if seed.video != video:
                 video, first = np.int64(seed.video), count
             is_alike = _is_alike(quota, query, seed.video)
-            if quota.left[seed.probe, is_alike] <= 0:
+            if (
+                quota.left[seed.probe, is_alike] <= 0
+                or STRONG_SCORE <= seed.score < quota.bar[seed.probe]
+            ):
                 continue
             low, high = probes.low[seed.probe], probes.high[seed.probe]
             speed = probes.speeds[seed.probe, seed.variant]
@@ -93,6 +101,10 @@ def verify(
                 segment.offset, segment.speed, segment.low, segment.high = fit.line
                 segment.nats, segment.informative_edges = fit.nats + naming, fit.informative_edges
             segment = segments[known]
+            if seed.score >= STRONG_SCORE and segment.nats < LIKELY:
+                quota.bar[seed.probe] += (seed.score - quota.bar[seed.probe]) / quota.patience[
+                    seed.probe
+                ]
             if min(high, segment.high) - max(low, segment.low) > (high - low) / 3:
                 share = 1.0 if segment.nats > SURE else LIKELY_SHARE * (segment.nats > LIKELY)
                 quota.left[seed.probe, is_alike] -= share

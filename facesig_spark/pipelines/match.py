@@ -69,7 +69,11 @@ def _without_recurring(
 ) -> DataFrame:
     """A title sequence is no copy of an episode. One such row stays if the query has no other."""
     places = rows.where("stretch IS NOT NULL").selectExpr(
-        "stretch", "query_id AS video_id", "query_start AS start", "query_end AS end"
+        "stretch",
+        "query_id AS video_id",
+        "query_start AS start",
+        "query_end AS end",
+        "evidence AS nats",
     )
     if not (count := places.count()):
         return rows

@@ -18,9 +18,9 @@ from facesig_spark.pipelines.batches import Columns, computed, map_batches, map_
 from facesig_spark.pipelines.decisions import FINDINGS, WITNESS_EVALUE, judge
 from facesig_spark.pipelines.load import SIGNATURE_DDL
 from facesig_spark.pipelines.stretches import (
-    LITTLE_MORE,
     MOSTLY,
     distinct_footage,
+    nats_to_stand_alone,
     seconds_recurring,
 )
 from facesig_spark.pipelines.tasks import kernel
@@ -45,6 +45,7 @@ def recurring_stretches(
 ) -> DataFrame:
     """Of the stretches at `count` places in `signatures`, those that recur, as places in videos.
 
+    A place has the `nats` of the match that it is part of.
     Given `works`, videos of which none is a mere copy, it searches those alone and stops early.
     """
     bounds = places.groupBy("stretch", "video_id").agg(
@@ -59,7 +60,14 @@ def recurring_stretches(
     holders = None if works is None else HOLDERS_PER_WORK * settings.recurring_in
     joined = shards.join(stretches, count * TYPICAL_QUARTETS, catalogue, settings, works)
     found = shards.score(joined, kernel("with_contexts", settings, holders), FINDINGS)
-    return map_groups(found, "query_id", partial(_recurring, settings.recurring_in), PLACES)
+    weigh = partial(_recurring, settings.recurring_in)
+    held = map_groups(found, "query_id", weigh, f"{PLACES}, nats_needed DOUBLE")
+    own = places.groupBy("stretch").agg(F.max("nats").alias("nats"))
+    return (
+        held.join(own, "stretch", how="inner")
+        .where("nats < nats_needed")
+        .drop("nats", "nats_needed")
+    )
 
 
 def listed_once(places: DataFrame) -> DataFrame:
@@ -87,18 +95,20 @@ def _recurring(works_needed: int, findings: pa.Table) -> Columns:
     order = pa.compute.sort_indices(segments, seniority).to_numpy()
     order = order[log_evalue[order] < np.log(WITNESS_EVALUE)]
     segments, first = segments.take(order), np.searchsorted(query[order], np.arange(len(about) + 1))
-    low, high, length, offset, speed = (
-        segments[name].to_numpy() for name in ("low", "high", "query_seconds", "offset", "speed")
+    low, high, length, offset, speed, nats = (
+        segments[name].to_numpy()
+        for name in ("low", "high", "query_seconds", "offset", "speed", "nats")
     )
     contexts = binary_values(segments["context"], np.uint16).reshape(
         len(segments), -1 if len(segments) else 0
     )
-    named = []
+    named, needed = [], np.empty(len(segments))
     for stretch in np.flatnonzero(np.diff(first) >= works_needed):
         rows = slice(first[stretch], first[stretch + 1])
         seconds = seconds_recurring(low[rows], high[rows], contexts[rows], works_needed)
-        if length[rows.start] - seconds < min(seconds, LITTLE_MORE):
-            spans = high[rows] - low[rows]
+        spans = high[rows] - low[rows]
+        needed[rows] = nats_to_stand_alone(length[rows.start], seconds, spans, nats[rows])
+        if needed[rows.start] > -np.inf:
             named += list(
                 rows.start + np.flatnonzero(spans >= MOSTLY * spans.max())[:NAMED_HOLDERS]
             )
@@ -108,4 +118,5 @@ def _recurring(works_needed: int, findings: pa.Table) -> Columns:
         "video_id": segments["video_id"].take(chosen),
         "start": (offset + speed * low)[chosen],
         "end": (offset + speed * high)[chosen],
+        "nats_needed": needed[chosen],
     }

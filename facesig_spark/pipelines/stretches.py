@@ -13,6 +13,8 @@ BRIEF = 75.0  # longer footage than this needs proportionally more works
 SAME_WORK = 0.4  # agreement of contexts; episodes of one series reach about 0.1
 MOSTLY = 0.7
 LITTLE_MORE = 45.0  # seconds beside recurring footage that chance may have added to its bounds
+# Now and then it adds more. Up to these seconds, the rest must earn these nats by itself.
+SOME_MORE, OWN_NATS = 120.0, 14.0
 
 
 def name_stretches(
@@ -63,6 +65,21 @@ def seconds_recurring(
         works += holds[left[is_same]].max(axis=0)
         left = left[~is_same]
     return float((high.max() - low.min()) * np.mean(works >= works_needed))
+
+
+def nats_to_stand_alone(
+    length: float, recurring: float, spans: np.ndarray, nats: np.ndarray
+) -> float:
+    """The evidence that a match of a stretch needs to be more than the recurring seconds in it.
+
+    `spans` and `nats` are of the stretch's holders.
+    """
+    if length - recurring < min(recurring, LITTLE_MORE):
+        return np.inf
+    holds_only_that = spans < recurring + LITTLE_MORE / 2
+    if recurring and length - recurring < SOME_MORE and holds_only_that.any():
+        return float(np.median(nats[holds_only_that])) + OWN_NATS
+    return -np.inf
 
 
 def distinct_footage(batches: Iterator[pa.RecordBatch]) -> Iterator[Columns]:

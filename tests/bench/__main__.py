@@ -1,4 +1,4 @@
-"""`make bench`: prints the tables of docs/figures.md, and fails if a target is missed."""
+"""`make bench`: prints the tables of docs/figures.md, and fails on wrong answers or too much memory."""
 
 import argparse
 import sys
@@ -20,9 +20,9 @@ if unknown := set(arguments.parts) - set(PARTS):
 
 workloads = Workloads(arguments.folder.resolve(), arguments.yardstick.resolve(), arguments.seed)
 workloads.folder.mkdir(parents=True, exist_ok=True)
-is_met = True
+is_sound = True
 for part in arguments.parts or PARTS:
     for table in PARTS[part](workloads):
         print(table.to_markdown(index=False), end="\n\n", flush=True)
-        is_met &= "met" not in table or not (table.met == "no").any()
-sys.exit(not is_met)
+        is_sound &= "sound" not in table or (table.sound == "yes").all()
+sys.exit(not is_sound)

@@ -6,6 +6,7 @@ python -m bench.floors read CATALOGUE [FILE]    python -m bench.floors copy FILE
 import sys
 
 import facesig_spark as facesig
+from facesig_spark.runtime.java import class_archive
 
 
 def _nothing(batches):
@@ -21,7 +22,10 @@ def read(catalogue, *files):
 
 
 def copy(file, table):
-    facesig.session().read.parquet(file).write.format("delta").save(table)
+    # All of this job's work is in Java, so it gets the optimising compiler that ours go without.
+    options = f"-XX:+UseParallelGC -XX:SharedArchiveFile={class_archive()}"
+    spark = facesig.session(conf={"spark.driver.defaultJavaOptions": options})
+    spark.read.parquet(file).write.format("delta").save(table)
 
 
 if __name__ == "__main__":

@@ -31,7 +31,7 @@ class Runs:
                 "GB a worker": round(measured.worker_gigabytes, 2),
                 "stages, s": measured.stages,
                 "answers": score[0],
-                "met": _yes(score[1] and measured.gigabytes <= MOST_GIGABYTES),
+                "sound": _yes(score[1] and measured.gigabytes <= MOST_GIGABYTES),
             }
         )
         return measured.seconds
@@ -136,6 +136,8 @@ def _recurring_casts(runs):
     one = runs.match("series-large", label=", one core", cores=1)
     two = runs.match("series-large", *options, label=", two cores", cores=2)
     runs.target("series-large, two cores over one", one / two, "at least", 1.7)
+    searches = [float(re.search(r"search ([\d.]+)", row["stages, s"])[1]) for row in runs.rows[-2:]]
+    runs.target("the same, of its search alone", searches[0] / searches[1], "at least", 1.7)
     runs.target("series-large, longest task over the median", _skew(log), "at most", 3)
 
 

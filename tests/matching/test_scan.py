@@ -53,12 +53,12 @@ def test_a_title_too_plain_to_be_sure_of_is_not_paired_with_every_episode():
 
 def test_a_panel_that_comes_and_goes_together_is_found_without_scoring_every_cell():
     rng = np.random.default_rng(1)
-    shows = [as_a_panel(rng, 4.0) for _ in range(200)]
+    shows = [as_a_panel(rng, 4.0) for _ in range(600)]
     query = noisy(part(shows[150], 200, 400), detector=0.2, recogniser=0.0)
     rows = judged([query], shows)
     assert rows.query("evalue <= 0.001").video.tolist() == [150]
     other = part(as_a_panel(rng, 4.0), 200, 400)
-    unlimited = sieves.USUAL._replace(first_wave=np.inf)
+    unlimited = sieves.USUAL._replace(patience=np.inf)
     assert len(judged([other], shows)) < len(judged([other], shows, sieve=unlimited)) / 3
 
 

@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
@@ -9,6 +10,7 @@ from footage import episode, noisy, part, quartets, saved, spliced, table
 import facesig_spark as facesig
 from facesig_spark.cli import main
 from facesig_spark.pipelines import batches, decisions, shards
+from facesig_spark.pipelines.stretches import nats_to_stand_alone
 
 TITLES = episode(999, 50)
 EPISODES = {
@@ -26,6 +28,7 @@ QUERIES = {
     "other episode": episode(200, 200),
     "titles": noisy(TITLES, 77, detector=0.1),
     "titles and more": spliced(noisy(TITLES, 78, detector=0.1), part(episode(201), 50, 700, at=50)),
+    "titles, then a minute": noisy(part(EPISODES["e6"], 0, 130)),
     "strangers": episode(202, 200, range(70, 80)),
     "plain": quartets((0, 0, 120)),
 }
@@ -65,9 +68,19 @@ def test_copies_are_accepted_against_each_video_that_holds_them(matches):
     assert accepted(matches) == {
         "copy": ["e3"],
         "with titles": ["e4"],
+        "titles, then a minute": ["e6"],
         "splice": ["e1", "e2"],
         "=much uploaded": [f"film{n}" for n in range(7)],
     }
+
+
+@pytest.mark.parametrize(
+    ("length", "own", "stands"),
+    [(70, 999, False), (102, 60, False), (102, 80, True), (200, 60, True)],
+)
+def test_a_match_that_runs_on_past_a_title_must_add_evidence(length, own, stands):
+    spans, nats = np.array([44, 45, 45, length, length]), np.array([55, 57, 71, 900, 900])
+    assert (own >= nats_to_stand_alone(length, 45, spans, nats)) == stands
 
 
 def test_a_row_says_where_on_both_sides(matches):
@@ -188,7 +201,7 @@ def run(folder, *arguments):
 
 def test_the_command_writes_a_file_or_a_delta_table(spark, folder, matches, tmp_path, capsys):
     assert run(folder, "--out", tmp_path / "new" / "vsc.csv", "--format", "vsc") == 0
-    assert "4 copies among 10 queries" in capsys.readouterr().out
+    assert "5 copies among 11 queries" in capsys.readouterr().out
     vsc = pd.read_csv(tmp_path / "new" / "vsc.csv")
     assert ",".join(vsc) == "query_id,ref_id,score,query_start,query_end,ref_start,ref_end"
     assert len(vsc) == matches.accepted.sum() and vsc.query_id[0] == "'=much uploaded"

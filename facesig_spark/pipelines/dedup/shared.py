@@ -37,14 +37,14 @@ def footage(
         .join(lengths(videos, "a"), "video_a", how="inner")
         .join(lengths(videos, "b"), "video_b", how="inner")
     )
-    schema = f"{ddl('segments')}, length_b DOUBLE, stretch STRING"
+    schema = f"{ddl('segments')}, nats DOUBLE, length_b DOUBLE, stretch STRING"
     segments = computed(map_groups(significant, "video_b", _of_first_holders, schema))
     places = segments.where("stretch IS NOT NULL").selectExpr(
-        "stretch", "video_b AS video_id", "b_start AS start", "b_end AS end"
+        "stretch", "video_b AS video_id", "b_start AS start", "b_end AS end", "nats"
     )
     works = videos.join(_mere_copies(segments), "video_id", how="left_anti")
     if not (count := places.count()):
-        return Footage(segments, places)
+        return Footage(segments, places.drop("nats"))
     holders = computed(recurring_stretches(places, count, videos, catalogue, settings, works))
     recurs = segments.join(holders.select("stretch"), "stretch", how="left_semi")
     sides = (
