@@ -1,4 +1,4 @@
-"""`make bench`: prints the tables of docs/figures.md, and fails on wrong answers or too much memory."""
+"""`make bench`: prints the figures, and fails on wrong answers or too much memory."""
 
 import argparse
 import sys
