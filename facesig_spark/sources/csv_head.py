@@ -1,6 +1,7 @@
 """Where a CSV file's header is, and what parts its cells."""
 
 import csv
+import re
 from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -14,6 +15,22 @@ class Head(NamedTuple):
     delimiter: str
     headers: list[str]
     lines: int  # up to and including the header
+
+
+def _spelled_as(names: Sequence[str], headers: Sequence[str]) -> list[str]:
+    """The headers, with each of `names` in place of its spelling in other case or spacing."""
+
+    def letters(text: str) -> str:
+        return re.sub(r"[\W_]", "", text).lower()
+
+    known = {letters(name): name for name in names}
+    return [known.get(letters(header), header) for header in headers]
+
+
+def find_columns(text: str, names: Sequence[str]) -> Head:
+    """For a file whose columns have fixed `names`."""
+    head = find_head(text, lambda row: len(set(names) & set(_spelled_as(names, row))))
+    return head._replace(headers=_spelled_as(names, head.headers))
 
 
 def find_head(

@@ -29,14 +29,11 @@ def read(split: Split, options: ReadOptions) -> Iterator[Rows]:
     layout = layout_of(headers, options.columns, split.origin)
     named = {c.position for r, c in layout.items() if r.startswith(("video_id", "person", "scope"))}
 
-    def line_of(first: int, row: int) -> str:
-        line, _ = next(islice(_numbered_rows(split, head, options.encoding), first + row, None))
-        return f"{split.origin}, line {line}"
-
+    line_of = partial(place_of, split, head, options.encoding)
     first, last_cell = 0, ""
-    for columns in _batches(split, head, options.encoding):
+    for columns in text_batches(split, head, options.encoding):
         count, last_cell = len(columns[0]), columns[-1][-1].as_py() or ""
-        columns = [_names(c) if i in named else c for i, c in enumerate(columns)]
+        columns = [names_in(c) if i in named else c for i, c in enumerate(columns)]
         columns += partition_columns(split.partition, count)
         rows = Rows.of(layout, columns, partial(line_of, first))
         rows.decimal_comma = head.delimiter == ";"
@@ -47,6 +44,11 @@ def read(split: Split, options: ReadOptions) -> Iterator[Rows]:
         raise InputError(f"{line_of(first, -1)}: the last cell's quotation mark isn't closed")
     if not first:
         yield Rows.from_text(layout, [], lambda _: split.origin)
+
+
+def place_of(split: Split, head: Head, encoding: str, first: int, row: int) -> str:
+    line, _ = next(islice(_numbered_rows(split, head, encoding), first + row, None))
+    return f"{split.origin}, line {line}"
 
 
 def _head(split: Split, options: ReadOptions) -> Head:
@@ -61,7 +63,7 @@ def _head(split: Split, options: ReadOptions) -> Head:
     )
 
 
-def _batches(split: Split, head: Head, encoding: str) -> Iterator[list[pa.Array]]:
+def text_batches(split: Split, head: Head, encoding: str) -> Iterator[list[pa.Array]]:
     """Arrow reads for as long as it can, and `csv`, which is slow but counts lines, the rest.
 
     Arrow's own hooks for odd rows and other encodings are Python objects that its threads may
@@ -105,7 +107,7 @@ def _numbered_rows(split: Split, head: Head, encoding: str) -> Iterator[tuple[in
             line = head.lines + reader.line_num + 1
 
 
-def _names(cells: pa.Array) -> pa.Array:
+def names_in(cells: pa.Array) -> pa.Array:
     encoded = cells.dictionary_encode()
     # After a comma and a space, Arrow takes quotation marks for part of the text.
     names = pc.replace_substring_regex(encoded.dictionary, r'^ +"(.*)" *$', r"\1")

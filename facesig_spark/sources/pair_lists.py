@@ -1,19 +1,16 @@
 """A user's list of pairs of videos: CSV with video_a, video_b and, optionally, duplicates."""
 
 import csv
-import re
-from collections.abc import Sequence
 from pathlib import Path
 
 import pyarrow as pa
 
 from facesig_spark.errors import InputError
-from facesig_spark.sources.csv_head import find_head
+from facesig_spark.sources.csv_head import find_columns
 from facesig_spark.sources.reading import blaming
 from facesig_spark.sources.spreadsheet_text import restore
 
 MAX_BYTES = 64 * 2**20
-_PAIR = {"videoa", "videob"}
 _ANSWERS = {
     **dict.fromkeys(["", "false", "no", "0"], False),
     **dict.fromkeys(["true", "yes", "1"], True),
@@ -27,8 +24,8 @@ def read_pairs(file: str | Path) -> pa.Table:
                 f"{file}: more than {MAX_BYTES >> 20} MB, the limit for a list of pairs"
             )
         text = Path(file).read_text(encoding="utf-8-sig")
-        head = find_head(text, lambda row: len(_PAIR.intersection(_simplified(row))))
-        if not _PAIR.issubset(names := _simplified(head.headers)):
+        head = find_columns(text, ("video_a", "video_b", "duplicates"))
+        if not {"video_a", "video_b"}.issubset(names := head.headers):
             raise InputError(f"{file}: no header with the columns video_a and video_b")
         # Not `splitlines`, which also breaks at characters that an id may hold.
         lines = text.split("\n")[head.lines :]
@@ -39,17 +36,13 @@ def read_pairs(file: str | Path) -> pa.Table:
             row = dict(zip(names, map(str.strip, cells), strict=False))
             if not any(row.values()):
                 continue
-            if not (row.get("videoa") and row.get("videob")):
+            if not (row.get("video_a") and row.get("video_b")):
                 raise InputError(f"{file}, line {number}: a pair needs two videos")
             if (answer := _ANSWERS.get(row.get("duplicates", "").lower())) is None:
                 raise InputError(f"{file}, line {number}: duplicates must be yes, no or blank")
             for column, value in zip(
-                pairs.values(), (row["videoa"], row["videob"], answer), strict=True
+                pairs.values(), (row["video_a"], row["video_b"], answer), strict=True
             ):
                 column.append(value)
     ids = {name: restore(pa.array(pairs[name], pa.string())) for name in ("video_a", "video_b")}
     return pa.table(ids | {"duplicates": pa.array(pairs["duplicates"], pa.bool_())})
-
-
-def _simplified(headers: Sequence[str]) -> list[str]:
-    return [re.sub(r"[\W_]", "", header).lower() for header in headers]

@@ -1,19 +1,22 @@
 """What `match` and `dedup` wrote, read back: a CSV or Parquet file, or a Delta table."""
 
 from collections.abc import Iterator
+from functools import partial, reduce
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 import pyarrow.parquet as pq
 
 from facesig_spark.errors import InputError
-from facesig_spark.sources import delta
-from facesig_spark.sources.csv_head import HEAD_CHARACTERS, Head, find_head
+from facesig_spark.sources import delimited, delta
+from facesig_spark.sources.arrays import matches
+from facesig_spark.sources.csv_head import HEAD_CHARACTERS, Head, find_columns
 from facesig_spark.sources.listing import entries
+from facesig_spark.sources.numbers import DecimalMark, numbers
 from facesig_spark.sources.reading import READERS, blaming
+from facesig_spark.sources.rows import Rows
 from facesig_spark.sources.split import Split
-from facesig_spark.sources.spreadsheet_text import restore
 
 _OPTIONAL = {"assignment", "evidence"}
 _ALWAYS = ("query_id", "rank", "accepted", "video_a", "video_b", "relation")
@@ -67,7 +70,7 @@ def _headers(file: Split, columns: list[str]) -> list[str]:
 
 def _head(file: Split, columns: list[str]) -> Head:
     with file.open_text() as stream:
-        return find_head(stream.read(HEAD_CHARACTERS), lambda row: len({*row} & {*columns}))
+        return find_columns(stream.read(HEAD_CHARACTERS), columns)
 
 
 def _parquet(file: Split, schema: pa.Schema) -> Iterator[pa.Table]:
@@ -78,20 +81,24 @@ def _parquet(file: Split, schema: pa.Schema) -> Iterator[pa.Table]:
 
 
 def _csv(file: Split, schema: pa.Schema) -> Iterator[pa.Table]:
-    head = _head(file, schema.names)
-    reading = pyarrow.csv.ReadOptions(use_threads=False, skip_rows=head.lines - 1)
-    parsing = pyarrow.csv.ParseOptions(delimiter=head.delimiter, newlines_in_values=True)
-    converting = pyarrow.csv.ConvertOptions(
-        column_types=schema,
-        null_values=[""],
-        strings_can_be_null=True,
-        include_columns=schema.names,
-        include_missing_columns=True,
-    )
-    with file.open() as stream:
-        for batch in pyarrow.csv.open_csv(stream, reading, parsing, converting):
-            cells = [restore(own) if own.type == pa.string() else own for own in batch.columns]
-            yield pa.table(cells, schema=schema)
+    """It may have been through a spreadsheet."""
+    head, mark, first = _head(file, schema.names), DecimalMark(), 0
+    fields = [field for field in schema if field.name in head.headers]
+    numeric = [field.name for field in fields if field.type not in (pa.string(), pa.bool_())]
+    for columns in delimited.text_batches(file, head, "utf-8"):
+        place = partial(delimited.place_of, file, head, "utf-8", first)
+        rows = Rows(dict(zip(head.headers, columns, strict=True)), place)
+        rows.decimal_comma, first = head.delimiter == ";", first + len(columns[0])
+        mark.settle(rows, numeric)
+        is_filled = reduce(np.logical_or, (matches(cells, r"\S") for cells in columns))
+        yield pa.table({field.name: _typed(rows, field) for field in fields}).filter(is_filled)
+
+
+def _typed(rows: Rows, field: pa.Field) -> pa.Array:
+    if field.type not in (pa.string(), pa.bool_()):
+        return pa.array(numbers(rows, field.name), from_pandas=True).cast(field.type)
+    text = pc.utf8_trim_whitespace(delimited.names_in(rows.cells[field.name]).cast(pa.string()))
+    return pc.if_else(pc.equal(text, ""), None, text).cast(field.type)
 
 
 def _check_cells(rows: pa.Table, origin: str, rows_before: int) -> None:

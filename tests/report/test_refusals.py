@@ -1,11 +1,13 @@
 """Slips are refused before Spark starts."""
 
+import pyarrow as pa
 import pytest
 
 from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.catalogue.schemas import columns
 from facesig_spark.cli import main
 from facesig_spark.cli.options import Cluster
+from facesig_spark.sources.results import plan_results, read_results
 
 
 @pytest.fixture(autouse=True)
@@ -47,3 +49,15 @@ def test_a_slip_is_named(command, complaint, capsys):
     with pytest.raises(SystemExit, match="2"):
         main(command.split())
     assert complaint in capsys.readouterr().err
+
+
+def test_results_that_went_through_a_spreadsheet_read_the_same(tmp_path):
+    schema = pa.schema({"query_id": pa.string(), "accepted": pa.bool_(), "offset": pa.float64()})
+    (tmp_path / "m.csv").write_text(
+        "Copies\nQuery ID; Accepted;OFFSET\n'=a;TRUE;1,5\n;;\n \nb;false;\n"
+    )
+    (file,) = plan_results(str(tmp_path / "m.csv"), schema.names)
+    assert [row for rows in read_results(file, schema) for row in rows.to_pylist()] == [
+        {"query_id": "=a", "accepted": True, "offset": 1.5},
+        {"query_id": "b", "accepted": False, "offset": None},
+    ]
