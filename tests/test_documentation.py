@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 from faces.filming import film, frames, portrait, programme
 
-import facesig_spark as facesig
 from facesig_spark import cli
 
 ROOT = Path(__file__).parents[1]
@@ -68,7 +67,7 @@ def test_the_pages_commands_run(page, spark, workplace, tmp_path, monkeypatch, c
             printed = capsys.readouterr().out.splitlines()
             assert [line for line in text.splitlines() if line not in [*printed, "..."]] == []
         elif language == "python" and not ONLY_PARSED.search(text):
-            exec(text, {"facesig": facesig, "spark": spark})
+            exec(text, {})
         elif language == "sh" or command:
             capsys.readouterr()
             for line in (text or command).splitlines():

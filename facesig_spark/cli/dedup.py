@@ -46,6 +46,7 @@ def dedup(
     from facesig_spark.catalogue.folder import Catalogue
     from facesig_spark.pipelines import output
     from facesig_spark.pipelines.dedup import RESULTS, dedup
+    from facesig_spark.pipelines.dedup.verdicts import ruled_out
     from facesig_spark.pipelines.report.duplicates import RELATIONS, of_duplicates
 
     Catalogue(catalogue)
@@ -74,6 +75,8 @@ def dedup(
         f"Compilations wholly covered by other videos: {found.covered.count():,}.\n"
         f"Recurring titles and adverts: {found.recurring.count():,}."
     )
+    if barred := ruled_out(Catalogue(catalogue)):
+        click.echo(f"Pairs left out by your verdicts: {barred:,}.")
     if out:
         click.echo(f"The tables are in {out}")
     if report:

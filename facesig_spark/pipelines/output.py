@@ -43,6 +43,8 @@ def table_destination(
     target = destination(out, inputs)
     if target.path.lower().endswith(".rttm") and not holds_quartets:
         raise InputError(f"--out {target.shown}: only `export` writes RTTM")
+    if target.path.lower().endswith((".html", ".htm")) and target.kind == FileType.NotFound:
+        raise InputError(f"--out {target.shown} would be a table. For a page, give --report")
     if is_one_file(target):
         if target.kind == FileType.Directory:
             raise InputError(f"--out {target.shown} is a folder")

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import shlex
 from base64 import b64encode
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -27,6 +28,7 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+_TEMPLATES.filters["shell_word"] = shlex.quote
 
 
 @dataclass(frozen=True, repr=False)

@@ -32,6 +32,7 @@ def folder(tmp_path, monkeypatch):
         ("match archive q.csv --report mine.html", "not a facesig report"),
         ("match archive q.csv --report q.csv/r.html", "is not a folder"),
         ("match archive q.csv --report r.html --out r.html", "the same place"),
+        ("match archive q.csv --out r.html", "For a page, give --report"),
         ("match archive q.csv --out x.csv --videos inbox", "goes with --report"),
         ("dedup archive --report archive/r.html", "inside a catalogue"),
         ("dedup archive --report inbox", "is a folder"),

@@ -82,7 +82,7 @@ def test_what_exceeds_the_limits_is_said_and_still_counted(spark, folder, monkey
     assert report.summary.headline == "3 copies among 6 queries"
     assert sum(report.summary.breakdown.values()) == 2
     assert report.summary.asides[0].lines == [("bad", "cut")]
-    assert [pair["verdict"] for pair in report.pairs] == ["copy"] * 3 + ["near miss"]
+    assert [pair["verdict"] for pair in report.pairs] == ["copy"] * 3 + ["rejected"]
     drawn = sum("video_drawing" in pair for pair in report.pairs)
     assert 0 < drawn < 4
     assert "strongest 4 of 6" in report.left_out[0] and f"{drawn} of the 4" in report.left_out[1]

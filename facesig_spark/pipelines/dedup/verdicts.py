@@ -35,6 +35,11 @@ def record(spark: SparkSession, catalogue: Catalogue, listed: DataFrame | str | 
     tables.write(old.unionByName(new), catalogue, "verdicts", mode="overwrite")
 
 
+def ruled_out(catalogue: Catalogue) -> int:
+    blocks = catalogue.blocks("verdicts", "duplicates")
+    return sum(block["duplicates"].to_pylist().count(False) for block in blocks)
+
+
 def without(segments: DataFrame, barred: DataFrame) -> DataFrame:
     either_way = barred.union(barred.select("video_b", "video_a"))
     return segments.join(either_way, PAIR, how="left_anti")

@@ -129,4 +129,10 @@ def page_of(
         if file.reader == VIDEO and file.filesystem.type_name == "local"
     }
     files = files_for(results.summary.kind, pairs, filmed, at_hand)
-    return Report(catalogue.location.shown, results.summary, pairs, unlisted + undrawn, files)
+    left_out, held = unlisted + undrawn, [pair["video_id"] for pair in pairs if "video_id" in pair]
+    if at_hand and held and not files.videos:
+        left_out.append(
+            f"No file of --videos is a listed video, such as {held[0]}. An id is a file's path "
+            "below the folder, so name the folder that was given to ingest."
+        )
+    return Report(catalogue.location.shown, results.summary, pairs, left_out, files)

@@ -6,6 +6,7 @@ from pyspark.sql import functions as F
 from facesig_spark.catalogue import tables
 from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.pipelines.dedup import Duplicates
+from facesig_spark.pipelines.dedup.verdicts import ruled_out
 from facesig_spark.pipelines.report.results import LINES_PER_ASIDE, Results, gathered_segments
 from facesig_spark.reporting.content import Aside, Summary
 from facesig_spark.reporting.words import clock, count, duration
@@ -60,13 +61,14 @@ def _summary(catalogue: Catalogue, found: Duplicates, videos: DataFrame) -> Summ
         .crossJoin(found.recurring.selectExpr("count(*) AS recurring"))
         .collect()
     )
-    held = catalogue.status()
+    held, barred = catalogue.status(), ruled_out(catalogue)
     return Summary(
         "dedup",
         f"{count(totals.spare, 'spare copy', 'spare copies')} among {count(held.videos, 'video')}",
         [
             (duration(totals.seconds), f"would be freed, of {duration(held.hours * 3600)}"),
             (f"{totals.groups:,}", "to keep in their place"),
+            *[(f"{barred:,}", "left out by your verdicts")] * (barred > 0),
         ],
         {name: totals[name] for name in RELATIONS},
         [_covered(found.covered, totals.covered), _recurring(found.recurring, totals.recurring)],

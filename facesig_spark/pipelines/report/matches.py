@@ -11,6 +11,7 @@ from facesig_spark.reporting.content import Aside, Summary
 from facesig_spark.reporting.words import count
 
 MAX_REASONS = 50  # `match` gives fewer than ten
+FAR_EVALUE = 10.0  # beyond it, the best place is no near miss
 
 
 def of_matches(catalogue: Catalogue, rows: DataFrame, queries: DataFrame | None) -> Results:
@@ -62,6 +63,7 @@ def pairs_of(rows: DataFrame, *carried: str) -> DataFrame:
     pair = ["query_key", "video_id"]
     verdict = (
         F.when(F.col("is_copy"), "copy")
+        .when(F.col("evalue") > FAR_EVALUE, "rejected")
         .when(F.col("video_id").isNotNull(), "near miss")
         .when(F.col("reason").startswith(SET_ASIDE), "set aside")
         .otherwise("rejected")

@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import islice
+from shlex import quote
 from typing import Any
 
 import pyarrow.compute as pc
@@ -63,15 +64,18 @@ def of_night(spark: SparkSession, catalogue: Catalogue, run: Run) -> Results:
     queries = stored.join(versions, ["file", "run"], how="left_semi").withColumn(
         "video_id", F.concat_ws("\n", "file", "video_id")
     )
-    return Results(_summary(run, outcomes(rows)[1]), pairs_of(rows, "file", "rechecked"), queries)
+    return Results(
+        _summary(catalogue, run, outcomes(rows)[1]), pairs_of(rows, "file", "rechecked"), queries
+    )
 
 
-def _summary(run: Run, rejections: dict[str, int]) -> Summary:
+def _summary(catalogue: Catalogue, run: Run, rejections: dict[str, int]) -> Summary:
     night = run.summary
     began = datetime.fromtimestamp(run.number / 1e6, UTC)
     notes = [f"Run {run.number}, started {began:%Y-%m-%d %H:%M} UTC."]
     if run.last_with_rows not in (None, run.number):
-        notes.append(f"It had nothing new to match. Before it: --run {run.last_with_rows}")
+        command = f"facesig report {quote(catalogue.location.shown)} --run {run.last_with_rows}"
+        notes.append(f"It had nothing new to match. For the last run that had: {command}")
     figures = {
         "accepted": night["copies"],
         "accepted from earlier nights": night["earlier_copies"],

@@ -105,7 +105,7 @@ class Lanes {
       .append("rect")
       .attr("class", "track")
       .attr("x", left)
-      .attr("width", right - left)
+      .attr("width", Math.max(0, right - left))
       .attr("height", LANE.height);
     this.rows.each(function ({ labels }) {
       labels.forEach((label, line) => {

@@ -33,7 +33,7 @@ function evalueText(evalue) {
 const element = (tag, textContent) => Object.assign(document.createElement(tag), { textContent });
 const named = (id) => element("bdi", id);
 // The list names b first, so there "contains" would read the wrong way round.
-const verdictOf = (pair) => (pair.verdict === "contains" ? "Part of" : capitalised(pair.verdict));
+const verdictOf = (pair) => (pair.verdict === "contains" ? "Contained" : capitalised(pair.verdict));
 
 function sentence(pair, segment) {
   const [query, video] = SIDES.map((side) => named(idOf(pair, side)));
@@ -82,8 +82,8 @@ function facts(pair, segment) {
   const shared = pair.is_copy ? "Shared" : "Compared";
   return [
     [pair.segment_count > 1 ? `${shared}, in all` : shared, known(pair.seconds, clock)],
-    ["Share of A", known(pair.video_coverage, percent)],
-    ["Share of B", known(pair.query_coverage, percent)],
+    [`Share of ${pair.video_id}`, known(pair.video_coverage, percent)],
+    [`Share of ${pair.query_id}`, known(pair.query_coverage, percent)],
     ["Similarity", known(segment?.similarity, percent)],
     ["Speed", known(segment?.speed, (speed) => `${speed.toFixed(3)}×`)],
     ["Expected by chance (e-value)", known(segment?.evalue, evalueText)],
