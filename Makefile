@@ -19,8 +19,9 @@ demo: install
 	$(BIN)/facesig match build/demo/catalogue build/demo/queries.parquet \
 		--out build/demo/matches.csv --report build/demo/report.html
 
+# Two at a time: on inputs this small, a Spark job mostly waits for its driver.
 test: install
-	$(BIN)/pytest -q --ignore tests/cluster
+	$(BIN)/pytest -q --numprocesses 2 --dist loadfile --ignore tests/cluster
 
 # Needs SeaweedFS's `weed` on the PATH. Takes about 25 minutes.
 test-cluster: dist
