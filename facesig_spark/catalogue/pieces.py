@@ -1,6 +1,6 @@
 """The table `videos` cut into shards, which tasks read for themselves with Arrow.
 
-Through the JVM, a shuffle and a socket, the same bytes take ten times as long.
+Through the JVM, a shuffle and a socket, the same bytes take far longer.
 """
 
 import heapq

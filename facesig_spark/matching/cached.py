@@ -9,8 +9,6 @@ from pathlib import Path
 
 from facesig_spark.cache import cache_folder
 
-_NOT_COMPILED = ("search.py", "sieves.py", "significance.py")
-
 
 @cache
 def kernel_folder() -> Path:
@@ -19,6 +17,6 @@ def kernel_folder() -> Path:
     digest = hashlib.sha256(f"{package} {sys.version} {version('numba')}".encode())
     sources = [*(package / "matching").iterdir(), package / "signature" / "trusted.py"]
     for source in sorted(sources, key=lambda source: source.name):
-        if source.name.endswith(".py") and source.name not in _NOT_COMPILED:
+        if source.name.endswith(".py"):
             digest.update(source.read_bytes())
     return cache_folder(f"kernels-{digest.hexdigest()[:16]}")

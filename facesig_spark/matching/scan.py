@@ -38,7 +38,7 @@ FULL_AGREEMENT = CAST_UNIT * SHARE_UNIT
 QUERY_EDGE = 1.0  # what the scan charges for each of a probe's edges
 OFF_SPEED = 2 * NAT  # and for a speed other than its group's first
 # Cells that a video counts for though none agreed well enough. Otherwise pruning would lower the
-# e-value of a partial match, which is as likely by chance as before.
+# e-value of a partial match, which it makes no less likely by chance.
 PASSED_OVER = 4
 MOST_SEEDS = 2_000_000  # held at once: 40 MB
 

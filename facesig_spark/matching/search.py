@@ -168,9 +168,5 @@ def _contenders(best: np.ndarray, strong: np.ndarray, probes: Probes, sieve: Sie
     leading = best["score"].max(axis=1, initial=-np.inf)
     np.maximum.at(leading, strong["probe"], strong["score"])
     hopeless = np.minimum(sieve.hopeless_score, sieve.hopeless_edge * np.diff(probes.edges.first))
-    return (
-        best["score"]
-        > np.maximum(np.minimum(leading, sieve.highest_lead) - sieve.margin, hopeless)[
-            :, np.newaxis
-        ]
-    )
+    near_the_lead = np.minimum(leading, sieve.highest_lead) - sieve.margin
+    return best["score"] > np.maximum(near_the_lead, hopeless)[:, np.newaxis]

@@ -19,7 +19,7 @@ from facesig_spark.pipelines.load import measured
 from facesig_spark.pipelines.match import match_loaded
 from facesig_spark.pipelines.nightly import adding, reading, runs
 from facesig_spark.pipelines.nightly.inbox import Arrivals, arrivals
-from facesig_spark.pipelines.nightly.reading import Tonight, file_of, own_id
+from facesig_spark.pipelines.nightly.reading import Tonight, file_of, own_id, qualified_id
 from facesig_spark.pipelines.video.gallery import greatest
 from facesig_spark.settings import Settings
 from facesig_spark.signature.packed import SIGNATURE
@@ -132,7 +132,7 @@ def _recheck(
     queries = tables.read(spark, catalogue, "queries").join(
         latest.join(changed, "file", how="left_anti"), ["file", "run"], how="left_semi"
     )
-    queries = queries.withColumn("video_id", F.concat_ws("\n", "file", "video_id"))
+    queries = queries.withColumn("video_id", qualified_id("video_id"))
     among = tables.read(spark, catalogue, "videos").where(F.col("batch") > past.newest_batch)
     return _against(spark, catalogue, queries, among, settings)
 

@@ -40,6 +40,11 @@ class Tonight:
     reasons: dict[str, str]  # of the files set aside, by identity
 
 
+def qualified_id(own: str) -> Column:
+    """Of a stored row, which has its `file`."""
+    return F.concat_ws("\n", "file", own)
+
+
 def own_id(qualified: str) -> Column:
     return F.substring_index(qualified, "\n", -1)
 

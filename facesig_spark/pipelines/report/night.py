@@ -14,6 +14,7 @@ from pyspark.sql import functions as F
 from facesig_spark.catalogue import tables
 from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.errors import InputError
+from facesig_spark.pipelines.nightly.reading import qualified_id
 from facesig_spark.pipelines.report.matches import outcomes, pairs_of
 from facesig_spark.pipelines.report.results import LINES_PER_ASIDE, Results
 from facesig_spark.reporting.content import Aside, Summary
@@ -54,7 +55,7 @@ def of_night(spark: SparkSession, catalogue: Catalogue, run: Run) -> Results:
     rows = tables.read(spark, catalogue, "results").where(F.col("run") == run.number)
     rows = rows.withColumns(
         {
-            "query_key": F.concat_ws("\n", "file", "query_id"),
+            "query_key": qualified_id("query_id"),
             "assignment": F.lit(None).cast("string"),
         }
     )
@@ -62,7 +63,7 @@ def of_night(spark: SparkSession, catalogue: Catalogue, run: Run) -> Results:
     stored = tables.read(spark, catalogue, "queries").where(F.col("run") <= run.number)
     versions = stored.groupBy("file").agg(F.max("run").alias("run"))
     queries = stored.join(versions, ["file", "run"], how="left_semi").withColumn(
-        "video_id", F.concat_ws("\n", "file", "video_id")
+        "video_id", qualified_id("video_id")
     )
     return Results(
         _summary(catalogue, run, outcomes(rows)[1]), pairs_of(rows, "file", "rechecked"), queries
