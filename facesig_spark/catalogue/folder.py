@@ -17,7 +17,7 @@ from facesig_spark.catalogue import locks, pieces
 from facesig_spark.catalogue.location import Location
 from facesig_spark.errors import FacesigError, InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MARKER = "facesig.json"
 BESIDE_VIDEOS = ("quartets", "persons", "looks")
 BUCKETS = 16
@@ -46,7 +46,7 @@ class Catalogue:
         self._status: Status | None = None
         self._shards: dict[int, list[pieces.Shard]] = {}
         self._is_writing = False
-        self.buckets = BUCKETS
+        self.buckets, self.format_version = BUCKETS, FORMAT_VERSION
         if (self.location / MARKER).kind == FileType.File:
             self._read_marker()
         elif not may_be_new or not self._is_vacant():
@@ -70,7 +70,7 @@ class Catalogue:
                     f"{marker.shown}: the catalogue has format version {version}, and this "
                     f"facesig reads up to {FORMAT_VERSION}. Upgrade facesig"
                 )
-            self.buckets = int(content["buckets"])
+            self.buckets, self.format_version = int(content["buckets"]), version
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise InputError(f"{marker.shown} is damaged: {error!r}") from error
 
@@ -82,7 +82,11 @@ class Catalogue:
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """Be the one writer, and create the catalogue if it is new."""
+        """Be the one writer, and create the catalogue if it is new.
+
+        Format 2 only adds tables and columns, so a catalogue of format 1 needs just its new number.
+        That comes first, to keep out an earlier facesig, which would not keep those up to date.
+        """
         if self._is_writing:
             yield
             return
@@ -90,6 +94,8 @@ class Catalogue:
             if (self.location / MARKER).kind == FileType.NotFound:
                 self.set_buckets(BUCKETS)
             self._read_marker()
+            if self.format_version < FORMAT_VERSION:
+                self.set_buckets(self.buckets)
             self.refresh()
             self._is_writing = True
             try:
@@ -104,7 +110,7 @@ class Catalogue:
                 json.dumps({"format_version": FORMAT_VERSION, "buckets": buckets}).encode()
             )
         marker.filesystem.move(draft.path, marker.path)
-        self.buckets = buckets
+        self.buckets, self.format_version = buckets, FORMAT_VERSION
 
     def refresh(self) -> None:
         self._files.clear()
@@ -189,8 +195,9 @@ class Catalogue:
             persons = sum(file.metadata.num_rows for file in self._parquet("persons"))
             spare_files = len(self.files("videos")) - quartets // QUARTETS_PER_FILE
             is_due = spare_files > SPARE_FILES or buckets_for(quartets) > self.buckets
+            hours = milliseconds / 3.6e6
             self._status = Status(
-                FORMAT_VERSION, videos, faceless, quartets, persons, milliseconds / 3.6e6, is_due
+                self.format_version, videos, faceless, quartets, persons, hours, is_due
             )
         return self._status
 

@@ -12,6 +12,7 @@ from pyspark.sql.pandas.types import to_arrow_schema
 from pyspark.sql.types import StructType
 
 from facesig_spark.catalogue.folder import Catalogue
+from facesig_spark.catalogue.location import Location
 from facesig_spark.catalogue.schemas import columns, ddl, struct
 from facesig_spark.catalogue.writer import WRITTEN, write_files
 
@@ -50,11 +51,9 @@ def write(rows: DataFrame, catalogue: Catalogue, table: str, mode: str = "append
         AddAction(path, size, dict.fromkeys(partition_by, bucket), modified, True, stats)
         for path, size, bucket, modified, stats in written.collect()
     ]
-    # The lock keeps other writers out, and network disks may lack the hard links that would.
-    options = {} if location.scheme else {"allow_unsafe_rename": "true"}
     delta_schema = Schema.from_json(schema.json())
     if catalogue.has(table):
-        delta = DeltaTable(location.for_delta_rs, storage_options=options)
+        delta = _with_every_column(catalogue, table)
         delta.create_write_transaction(list(files), mode, delta_schema, partition_by)
         return
     create_table_with_add_actions(
@@ -66,8 +65,24 @@ def write(rows: DataFrame, catalogue: Catalogue, table: str, mode: str = "append
             "delta.dataSkippingStatsColumns": _STATISTICS.get(table, "batch"),
             "delta.enableDeletionVectors": "false",
         },
-        storage_options=options,
+        storage_options=_storage_options(location),
     )
+
+
+def _storage_options(location: Location) -> dict[str, str]:
+    # The lock keeps other writers out, and network disks may lack the hard links that would.
+    return {} if location.scheme else {"allow_unsafe_rename": "true"}
+
+
+def _with_every_column(catalogue: Catalogue, table: str) -> DeltaTable:
+    """The table, with the columns that its format lacked. They are null in the older rows."""
+    location = catalogue.location / table
+    delta = DeltaTable(location.for_delta_rs, storage_options=_storage_options(location))
+    held = {field.name for field in delta.schema().fields}
+    wanted = Schema.from_json(struct(ddl(table)).json()).fields
+    if missing := [field for field in wanted if field.name not in held]:
+        delta.alter.add_columns(missing)
+    return delta
 
 
 def sql_name(catalogue: Catalogue, table: str) -> str:
@@ -86,6 +101,7 @@ def on(same: list[str]) -> str:
 
 def merge(rows: DataFrame, catalogue: Catalogue, table: str, clauses: str) -> None:
     """`MERGE INTO` the table, as `old`, from the rows, as `new`."""
+    _with_every_column(catalogue, table)
     view, spark = f"facesig_{uuid.uuid4().hex}", rows.sparkSession
     rows.createTempView(view)
     try:

@@ -5,8 +5,8 @@ import pyarrow as pa
 
 from facesig_spark.evaluation.metrics import calibration, outcomes, rates
 from facesig_spark.evaluation.results import Table
-from facesig_spark.pipelines.decisions import RECURRING, TOO_PLAIN
-from facesig_spark.sources.spreadsheet_text import protect
+from facesig_spark.sources.cells.spreadsheet_text import protect
+from facesig_spark.tasks.decisions import RECURRING, TOO_PLAIN
 
 
 def catalogue_tables(truth: pd.DataFrame, matches: pd.DataFrame) -> dict[str, Table]:

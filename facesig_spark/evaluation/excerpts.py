@@ -18,8 +18,9 @@ from facesig_spark.errors import InputError
 from facesig_spark.evaluation.appearances import QUARTET
 from facesig_spark.evaluation.options import Sampling
 from facesig_spark.evaluation.queries import QUERIES, Query, query_columns, recorded
-from facesig_spark.pipelines.batches import Columns, map_batches, parallelism
+from facesig_spark.pipelines.batches import map_batches, parallelism
 from facesig_spark.signature.packed import PACKED, unpack
+from facesig_spark.tasks.columns import Columns
 
 
 def sample_excerpts(spark: SparkSession, catalogue: Catalogue, sampling: Sampling) -> DataFrame:

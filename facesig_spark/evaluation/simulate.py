@@ -15,7 +15,8 @@ from facesig_spark.evaluation.appearances import draw_video
 from facesig_spark.evaluation.options import QUARTET_LENGTHS, Archive, Noise, check_range
 from facesig_spark.evaluation.queries import QUERIES, ROWS, Cell, draw_query, nested, query_columns
 from facesig_spark.pipelines import output
-from facesig_spark.pipelines.batches import Columns, map_batches, parallelism
+from facesig_spark.pipelines.batches import map_batches, parallelism
+from facesig_spark.tasks.columns import Columns
 
 FILES = ("catalogue.parquet", "queries.parquet", "truth.csv")
 MINUTES_PER_TASK = 120_000  # about two million quartets

@@ -1,10 +1,9 @@
 """Running a function of Arrow tables in Spark tasks."""
 
 import pickle
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark import StorageLevel
@@ -13,8 +12,8 @@ from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import to_arrow_schema
 
 from facesig_spark.catalogue.schemas import struct
+from facesig_spark.tasks.columns import Columns
 
-Columns = Mapping[str, Any]
 Task = Callable[[Iterator[pa.RecordBatch]], Iterable[Columns]]
 BATCH_BYTES = 16 * 2**20
 
@@ -101,12 +100,3 @@ def dealt(batches: Iterator[pa.RecordBatch]) -> Iterator[Any]:
     for batch in batches:
         for hand in batch["hand"].to_pylist():
             yield from pickle.loads(hand)
-
-
-def numbered(column: pa.ChunkedArray) -> np.ndarray:
-    """Each row's number among the distinct values, in order of first appearance."""
-    return column.combine_chunks().dictionary_encode().indices.to_numpy()
-
-
-def as_columns(table: pa.Table) -> Columns:
-    return dict(zip(table.column_names, table.columns, strict=True))

@@ -10,9 +10,10 @@ from pyspark.sql import DataFrame
 
 from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.catalogue.tombstones import Tombstones
-from facesig_spark.pipelines.batches import Columns, as_columns, computed, map_batches
+from facesig_spark.pipelines.batches import computed, map_batches
 from facesig_spark.signature.arrays import keep_lanes
 from facesig_spark.signature.packed import by_lane, pack, unpack
+from facesig_spark.tasks.columns import Columns, as_columns
 
 BY_LANE = ("names", "per_video", "trusted")
 

@@ -13,7 +13,7 @@ from facesig_spark.catalogue import tables
 from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.catalogue.schemas import columns
 from facesig_spark.errors import InputError
-from facesig_spark.pipelines.batches import Columns, map_batches
+from facesig_spark.pipelines.batches import map_batches
 from facesig_spark.pipelines.forgotten import without_forgotten
 from facesig_spark.pipelines.load import Inputs, Loaded, divided
 from facesig_spark.pipelines.video import gallery
@@ -21,6 +21,7 @@ from facesig_spark.pipelines.video.aside import SetAside
 from facesig_spark.signature.packed import PACKED, as_binary, unpack
 from facesig_spark.sources import ReadOptions, Split
 from facesig_spark.stages import stage
+from facesig_spark.tasks.columns import Columns
 
 _SERIES = ("start_ms", "end_ms", "confidence")
 

@@ -14,13 +14,10 @@ from facesig_spark import sources
 from facesig_spark.catalogue.schemas import columns
 from facesig_spark.errors import InputError
 from facesig_spark.pipelines.batches import (
-    Columns,
-    as_columns,
     computed,
     dealt,
     map_batches,
     map_groups,
-    numbered,
     parallelism,
     spread,
 )
@@ -30,6 +27,7 @@ from facesig_spark.signature.trusted import trusted_lanes
 from facesig_spark.sources import ReadOptions, Split
 from facesig_spark.sources.video_files import VIDEO
 from facesig_spark.stages import stage
+from facesig_spark.tasks.columns import Columns, as_columns, numbered
 
 Files = str | PathLike[str] | Sequence[str | PathLike[str] | Split]
 Inputs = DataFrame | Files

@@ -15,10 +15,11 @@ from pyspark.sql.pandas.types import to_arrow_schema
 from facesig_spark.catalogue.folder import MARKER
 from facesig_spark.catalogue.location import Location
 from facesig_spark.errors import InputError
-from facesig_spark.pipelines.batches import Columns, map_batches
-from facesig_spark.sources import rttm
-from facesig_spark.sources.spreadsheet_text import protect
+from facesig_spark.pipelines.batches import map_batches
+from facesig_spark.sources.cells.spreadsheet_text import protect
+from facesig_spark.sources.formats import rttm
 from facesig_spark.stages import stage
+from facesig_spark.tasks.columns import Columns
 
 FILE_KINDS = (".csv", ".parquet", ".rttm")
 

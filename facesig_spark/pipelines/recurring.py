@@ -14,19 +14,20 @@ from pyspark.sql import functions as F
 from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.catalogue.schemas import ddl
 from facesig_spark.pipelines import shards
-from facesig_spark.pipelines.batches import Columns, computed, map_batches, map_groups
-from facesig_spark.pipelines.decisions import FINDINGS, WITNESS_EVALUE, judge
+from facesig_spark.pipelines.batches import computed, map_batches, map_groups
 from facesig_spark.pipelines.load import SIGNATURE_DDL
-from facesig_spark.pipelines.stretches import (
+from facesig_spark.settings import Settings
+from facesig_spark.signature.arrays import cut
+from facesig_spark.signature.packed import PACKED, binary_values, pack, unpack
+from facesig_spark.tasks.columns import Columns
+from facesig_spark.tasks.decisions import FINDINGS, WITNESS_EVALUE, judge
+from facesig_spark.tasks.grid import kernel
+from facesig_spark.tasks.stretches import (
     MOSTLY,
     distinct_footage,
     nats_to_stand_alone,
     seconds_recurring,
 )
-from facesig_spark.pipelines.tasks import kernel
-from facesig_spark.settings import Settings
-from facesig_spark.signature.arrays import cut
-from facesig_spark.signature.packed import PACKED, binary_values, pack, unpack
 
 PLACES = "stretch STRING, video_id STRING, start DOUBLE, end DOUBLE"
 HOLDERS_PER_WORK = 5  # sought, for each work that is needed

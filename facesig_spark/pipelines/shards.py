@@ -15,17 +15,11 @@ from pyspark.sql import functions as F
 from facesig_spark.catalogue import pieces, tables
 from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.catalogue.pieces import Shard
-from facesig_spark.pipelines.batches import (
-    Columns,
-    computed,
-    dealt,
-    map_batches,
-    parallelism,
-    spread,
-)
-from facesig_spark.pipelines.tasks import Grid, Kernel
+from facesig_spark.pipelines.batches import computed, dealt, map_batches, parallelism, spread
 from facesig_spark.settings import Settings
 from facesig_spark.signature.packed import SIGNATURE
+from facesig_spark.tasks.columns import Columns
+from facesig_spark.tasks.grid import Grid, Kernel
 
 LEAST_SLICE_QUARTETS = 2_000  # fewer aren't worth reading a shard again
 FEW_SHARDS = 2  # with no more, looking keys up takes longer than any search that it could spare

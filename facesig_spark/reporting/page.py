@@ -18,7 +18,7 @@ from facesig_spark.catalogue.location import Location
 from facesig_spark.reporting.content import Pair, Summary
 from facesig_spark.reporting.destination import destination
 from facesig_spark.reporting.playback import VideoFiles
-from facesig_spark.sources.spreadsheet_text import protect
+from facesig_spark.sources.cells.spreadsheet_text import protect
 
 SCRIPTS = ("words", "alignment", "lanes", "overview", "players", "marks", "list", "detail", "main")
 _TEMPLATES = Environment(

@@ -7,7 +7,7 @@ from fractions import Fraction
 from pathlib import Path
 
 from facesig_spark.errors import InputError
-from facesig_spark.sources.headers import role_of
+from facesig_spark.sources.cells.headers import role_of
 
 PERSONS = ("auto", "global", "per-video")
 

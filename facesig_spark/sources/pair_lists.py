@@ -6,9 +6,9 @@ from pathlib import Path
 import pyarrow as pa
 
 from facesig_spark.errors import InputError
-from facesig_spark.sources.csv_head import find_columns
+from facesig_spark.sources.cells.spreadsheet_text import restore
+from facesig_spark.sources.formats.csv_head import find_columns
 from facesig_spark.sources.reading import blaming
-from facesig_spark.sources.spreadsheet_text import restore
 
 MAX_BYTES = 64 * 2**20
 _ANSWERS = {

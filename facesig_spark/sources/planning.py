@@ -7,8 +7,8 @@ from urllib.parse import unquote
 
 from facesig_spark.errors import InputError
 from facesig_spark.faces import require_extra
-from facesig_spark.sources import delta, pages, parquet
-from facesig_spark.sources.labels import MAX_NAME_BYTES
+from facesig_spark.sources.cells.labels import MAX_NAME_BYTES
+from facesig_spark.sources.formats import delta, pages, parquet
 from facesig_spark.sources.listing import Entry, entries
 from facesig_spark.sources.options import ReadOptions
 from facesig_spark.sources.reading import READERS, blaming, read

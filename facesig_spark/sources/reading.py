@@ -1,7 +1,7 @@
 """The one way in to every reader.
 
-A reader is a module with `read(split, options) -> Iterator[Rows]`. It finds the cells and says
-where they were; what they may hold is decided here, once for all formats.
+A reader is a module of `formats` with `read(split, options) -> Iterator[Rows]`. It finds
+the cells and says where they were; what they may hold is decided in `cells`, once for all formats.
 """
 
 from collections.abc import Iterable, Iterator
@@ -13,11 +13,11 @@ import pyarrow as pa
 
 from facesig_spark.errors import InputError
 from facesig_spark.signature.quartets import QUARTETS
-from facesig_spark.sources import detection_rows, quartet_rows
-from facesig_spark.sources.arrays import repeated
-from facesig_spark.sources.headers import layout_of
+from facesig_spark.sources.cells import detection_rows, quartet_rows
+from facesig_spark.sources.cells.arrays import repeated
+from facesig_spark.sources.cells.headers import layout_of
+from facesig_spark.sources.cells.rows import Rows
 from facesig_spark.sources.options import ReadOptions
-from facesig_spark.sources.rows import Rows
 from facesig_spark.sources.split import Split
 
 READERS = {
@@ -32,7 +32,7 @@ READERS = {
 
 def read(split: Split, options: ReadOptions) -> Iterator[pa.Table]:
     """The split's quartets, in tables of the schema `QUARTETS`. Bad input is an InputError."""
-    reader = import_module(f"{__package__}.{split.reader}")
+    reader = import_module(f"{__package__}.formats.{split.reader}")
     with blaming(split.origin):
         batches = (_with_video(rows, split.video_id) for rows in reader.read(split, options))
         yield from filter(len, _quartets(batches, split.origin, options))

@@ -9,13 +9,13 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from facesig_spark.errors import InputError
-from facesig_spark.sources import delimited, delta
-from facesig_spark.sources.arrays import matches
-from facesig_spark.sources.csv_head import HEAD_CHARACTERS, Head, find_columns
+from facesig_spark.sources.cells.arrays import matches
+from facesig_spark.sources.cells.numbers import DecimalMark, numbers
+from facesig_spark.sources.cells.rows import Rows
+from facesig_spark.sources.formats import delimited, delta
+from facesig_spark.sources.formats.csv_head import HEAD_CHARACTERS, Head, find_columns
 from facesig_spark.sources.listing import entries
-from facesig_spark.sources.numbers import DecimalMark, numbers
 from facesig_spark.sources.reading import READERS, blaming
-from facesig_spark.sources.rows import Rows
 from facesig_spark.sources.split import Split
 
 _OPTIONAL = {"assignment", "evidence"}

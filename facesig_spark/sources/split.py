@@ -17,7 +17,7 @@ MAX_DOCUMENT_BYTES = 256 * 2**20  # of what is parsed whole; a day of Rekognitio
 class Split:
     origin: str  # the file, as the user would name it
     size: int  # bytes
-    reader: str  # the module of this package that reads it
+    reader: str  # the module of `formats` that reads it
     video_id: str  # from the file's name, for rows that name no video
     filesystem: FileSystem = field(compare=False, repr=False)
     paths: tuple[str, ...]  # several only for the pages of one result

@@ -4,7 +4,7 @@ from pytest import approx
 
 from facesig_spark.evaluation.catalogue_tables import catalogue_tables
 from facesig_spark.evaluation.metrics import calibration, outcomes, rates, trade_off
-from facesig_spark.pipelines.decisions import TOO_PLAIN
+from facesig_spark.tasks.decisions import TOO_PLAIN
 
 COPIES = ["found", "second", "misplaced", "plain", "absent"]
 TRUTH = pd.DataFrame(

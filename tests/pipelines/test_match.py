@@ -9,8 +9,9 @@ from footage import episode, noisy, part, quartets, saved, spliced, table
 
 import facesig_spark as facesig
 from facesig_spark.cli import main
-from facesig_spark.pipelines import batches, decisions, shards
-from facesig_spark.pipelines.stretches import nats_to_stand_alone
+from facesig_spark.pipelines import batches, shards
+from facesig_spark.tasks import decisions
+from facesig_spark.tasks.stretches import nats_to_stand_alone
 
 TITLES = episode(999, 50)
 EPISODES = {

@@ -11,7 +11,8 @@ import pyarrow.parquet as pq
 from deltalake import write_deltalake
 
 from facesig_spark.signature.quartets import QUARTETS
-from facesig_spark.sources import ReadOptions, plan, read, rttm
+from facesig_spark.sources import ReadOptions, plan, read
+from facesig_spark.sources.formats import rttm
 
 HEADER = ["person", "start", "end"]
 

@@ -2,7 +2,7 @@ import pytest
 from sources.saving import rows, spans, write
 
 from facesig_spark.errors import InputError
-from facesig_spark.sources import delimited
+from facesig_spark.sources.formats import delimited
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,8 @@ from deltalake import write_deltalake
 from sources.saving import as_webvtt, rows, spans, write
 
 from facesig_spark.errors import InputError
-from facesig_spark.sources import parquet, plan
+from facesig_spark.sources import plan
+from facesig_spark.sources.formats import parquet
 
 ONE_VIDEO = "person,start,end\nAnn,1,2\n"
 

@@ -5,7 +5,7 @@ import pytest
 from sources.saving import rows, spans, write
 
 from facesig_spark.errors import InputError
-from facesig_spark.sources import rttm
+from facesig_spark.sources.formats import rttm
 
 
 def test_rttm_holds_many_recordings(tmp_path):

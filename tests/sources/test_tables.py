@@ -13,8 +13,9 @@ from hypothesis import strategies as st
 from sources.saving import rows, spans, tables, workbook, write
 
 from facesig_spark.errors import InputError
-from facesig_spark.sources import ReadOptions, check, delimited, split
-from facesig_spark.sources.spreadsheet_text import protect, restore
+from facesig_spark.sources import ReadOptions, check, split
+from facesig_spark.sources.cells.spreadsheet_text import protect, restore
+from facesig_spark.sources.formats import delimited
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=100)
 TOP = "video_id,person,start,end\n"

@@ -8,10 +8,10 @@ from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.matching.significance import ENOUGH_DISTINCT_EDGES, METHOD
 from facesig_spark.pipelines import shards
 from facesig_spark.pipelines.batches import computed
-from facesig_spark.pipelines.decisions import FINDINGS
-from facesig_spark.pipelines.tasks import kernel
 from facesig_spark.settings import Settings
 from facesig_spark.stages import stage
+from facesig_spark.tasks.decisions import FINDINGS
+from facesig_spark.tasks.grid import kernel
 
 # A video's footage is linked to this many senior videos at most, so a huge group costs linear
 # time and output. Groups of one more than this have all their pairs listed.

@@ -7,8 +7,9 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from facesig_spark.catalogue.schemas import ddl
-from facesig_spark.pipelines.batches import Columns, map_batches
+from facesig_spark.pipelines.batches import map_batches
 from facesig_spark.pipelines.dedup.relations import lengths
+from facesig_spark.tasks.columns import Columns
 
 
 def groups(pairs: DataFrame, barred: DataFrame, videos: DataFrame) -> DataFrame:

@@ -11,13 +11,14 @@ from pyspark.sql import functions as F
 from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.catalogue.schemas import ddl
 from facesig_spark.matching.significance import ALIKE_RATIO, self_join_log_size
-from facesig_spark.pipelines.batches import Columns, as_columns, computed, map_groups, numbered
+from facesig_spark.pipelines.batches import computed, map_groups
 from facesig_spark.pipelines.dedup.evidence import HOLDERS
 from facesig_spark.pipelines.dedup.relations import WHOLE, lengths
 from facesig_spark.pipelines.recurring import recurring_stretches
-from facesig_spark.pipelines.stretches import LITTLE_MORE, name_stretches
 from facesig_spark.settings import Settings
 from facesig_spark.stages import stage
+from facesig_spark.tasks.columns import Columns, as_columns, numbered
+from facesig_spark.tasks.stretches import LITTLE_MORE, name_stretches
 
 
 @dataclass(frozen=True)

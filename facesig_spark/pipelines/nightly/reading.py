@@ -15,14 +15,7 @@ from facesig_spark import sources
 from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.errors import InputError
 from facesig_spark.pipelines import load
-from facesig_spark.pipelines.batches import (
-    Columns,
-    computed,
-    dealt,
-    map_batches,
-    parallelism,
-    spread,
-)
+from facesig_spark.pipelines.batches import computed, dealt, map_batches, parallelism, spread
 from facesig_spark.pipelines.forgotten import without_forgotten
 from facesig_spark.pipelines.load import Loaded
 from facesig_spark.pipelines.video.queries import load_queries
@@ -31,6 +24,7 @@ from facesig_spark.sources import ReadOptions, Split
 from facesig_spark.sources.listing import Entry
 from facesig_spark.sources.planning import plan_each
 from facesig_spark.sources.video_files import VIDEO
+from facesig_spark.tasks.columns import Columns
 
 
 @dataclass(frozen=True)

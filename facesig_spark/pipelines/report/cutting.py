@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
-from facesig_spark.pipelines.batches import Columns
 from facesig_spark.signature.packed import unpack
+from facesig_spark.tasks.columns import Columns
 
 QUARTETS_PER_SIDE = 10_000
 CUTS = """

@@ -16,20 +16,13 @@ from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.catalogue.location import Location
 from facesig_spark.catalogue.schemas import columns, ddl
 from facesig_spark.errors import InputError
-from facesig_spark.pipelines.batches import (
-    Columns,
-    as_columns,
-    computed,
-    dealt,
-    map_batches,
-    parallelism,
-    spread,
-)
+from facesig_spark.pipelines.batches import computed, dealt, map_batches, parallelism, spread
 from facesig_spark.pipelines.dedup import RESULTS, Duplicates
 from facesig_spark.pipelines.nightly.night import Night
 from facesig_spark.pipelines.report.night import Run, finished_run
 from facesig_spark.sources import Split
 from facesig_spark.sources.results import check_columns, plan_results, read_results
+from facesig_spark.tasks.columns import Columns, as_columns
 
 Given = DataFrame | Duplicates | Night | str | Path | None
 

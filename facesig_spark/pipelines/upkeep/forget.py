@@ -16,13 +16,14 @@ from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.catalogue.schemas import ddl
 from facesig_spark.catalogue.tombstones import Tombstones, digest
 from facesig_spark.errors import InputError
-from facesig_spark.pipelines.batches import Columns, computed, map_batches
+from facesig_spark.pipelines.batches import computed, map_batches
 from facesig_spark.pipelines.forgotten import without
 from facesig_spark.pipelines.upkeep.maintain import vacuum
 from facesig_spark.pipelines.video import gallery
 from facesig_spark.pipelines.video.names import enrolled_names
 from facesig_spark.signature.packed import PACKED
 from facesig_spark.signature.persons import person_key
+from facesig_spark.tasks.columns import Columns
 
 
 @dataclass(frozen=True)

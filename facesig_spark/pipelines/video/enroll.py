@@ -16,13 +16,14 @@ from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.catalogue.tombstones import Tombstones
 from facesig_spark.errors import InputError
 from facesig_spark.faces.enrolment import embed_portrait, representatives
-from facesig_spark.pipelines.batches import Columns, dealt, map_batches, parallelism, spread
+from facesig_spark.pipelines.batches import dealt, map_batches, parallelism, spread
 from facesig_spark.pipelines.video import gallery
 from facesig_spark.pipelines.video.aside import SetAside
 from facesig_spark.pipelines.video.extraction import FILE_FAULTS, reason_of
 from facesig_spark.pipelines.video.model_choice import ModelChoice
 from facesig_spark.signature.persons import person_key
 from facesig_spark.sources.portraits import portraits
+from facesig_spark.tasks.columns import Columns
 
 _FOUND = "origin STRING, name STRING, embedding BINARY, fault STRING"
 # Rows with no embedding stand for the portraits that their name had before.

@@ -13,19 +13,13 @@ from facesig_spark.faces.decoding import UnreadableVideo
 from facesig_spark.faces.extraction import Slice, extract, probe
 from facesig_spark.faces.sightings import joined
 from facesig_spark.faces.tracking import Tracks, tracks_of
-from facesig_spark.pipelines.batches import (
-    Columns,
-    dealt,
-    map_batches,
-    map_groups,
-    parallelism,
-    spread,
-)
+from facesig_spark.pipelines.batches import dealt, map_batches, map_groups, parallelism, spread
 from facesig_spark.pipelines.video.aside import SetAside
 from facesig_spark.pipelines.video.model_choice import ModelChoice
 from facesig_spark.sources import Split
 from facesig_spark.sources.video_files import digest
 from facesig_spark.stages import stage
+from facesig_spark.tasks.columns import Columns
 
 # A batch starts small, for an early estimate of the time left, and doubles. Twelve slices are an
 # hour of video, or two minutes' work, beside which a commit is short.

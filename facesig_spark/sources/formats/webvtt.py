@@ -8,8 +8,8 @@ import webvtt
 from webvtt.errors import MalformedCaptionError
 
 from facesig_spark.errors import InputError
+from facesig_spark.sources.cells.rows import Rows
 from facesig_spark.sources.options import ReadOptions
-from facesig_spark.sources.rows import Rows
 from facesig_spark.sources.split import Split
 
 # The parser itself gives only a cue's first voice.

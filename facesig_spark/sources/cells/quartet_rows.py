@@ -6,12 +6,12 @@ import numpy as np
 import pyarrow as pa
 
 from facesig_spark.signature.quartets import QUARTETS
-from facesig_spark.sources import times
-from facesig_spark.sources.arrays import from_numpy, matches
-from facesig_spark.sources.labels import Labels, joined, labels, per_video
-from facesig_spark.sources.numbers import DecimalMark, confidences
+from facesig_spark.sources.cells import times
+from facesig_spark.sources.cells.arrays import from_numpy, matches
+from facesig_spark.sources.cells.labels import Labels, joined, labels, per_video
+from facesig_spark.sources.cells.numbers import DecimalMark, confidences
+from facesig_spark.sources.cells.rows import Rows
 from facesig_spark.sources.options import ReadOptions
-from facesig_spark.sources.rows import Rows
 
 
 def quartets(batches: Iterable[Rows], options: ReadOptions) -> Iterator[pa.Table]:

@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from facesig_spark.sources.arrays import from_numpy, matches, to_numpy
-from facesig_spark.sources.rows import Rows
+from facesig_spark.sources.cells.arrays import from_numpy, matches, to_numpy
+from facesig_spark.sources.cells.rows import Rows
 
 _SPACER = r" '\x{a0}\x{202f}\x{2019}"
 _PLAIN = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"

@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from facesig_spark.errors import InputError
-from facesig_spark.sources.arrays import from_numpy, matches, strings, to_numpy
-from facesig_spark.sources.rows import Rows
+from facesig_spark.sources.cells.arrays import from_numpy, matches, strings, to_numpy
+from facesig_spark.sources.cells.rows import Rows
 
 MAX_NAME_BYTES = 1024
 

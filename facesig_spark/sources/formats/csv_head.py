@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from facesig_spark.sources.headers import MAX_TITLE_ROWS
+from facesig_spark.sources.cells.headers import MAX_TITLE_ROWS
 
 HEAD_CHARACTERS = 2**16
 

@@ -12,13 +12,18 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from facesig_spark.errors import InputError
-from facesig_spark.sources.arrays import strings
-from facesig_spark.sources.csv_head import HEAD_CHARACTERS, Head, find_head
-from facesig_spark.sources.headers import header_position, layout_of, likeness
+from facesig_spark.sources.cells.arrays import strings
+from facesig_spark.sources.cells.headers import header_position, layout_of, likeness
+from facesig_spark.sources.cells.rows import (
+    TEXT_BATCH_ROWS,
+    Rows,
+    partition_columns,
+    partition_headers,
+)
+from facesig_spark.sources.cells.spreadsheet_text import restore
+from facesig_spark.sources.formats.csv_head import HEAD_CHARACTERS, Head, find_head
 from facesig_spark.sources.options import ReadOptions
-from facesig_spark.sources.rows import TEXT_BATCH_ROWS, Rows, partition_columns, partition_headers
 from facesig_spark.sources.split import Split
-from facesig_spark.sources.spreadsheet_text import restore
 
 BLOCK_BYTES = 4 * 2**20  # Arrow reads up to 32 blocks ahead
 

@@ -11,10 +11,10 @@ from facesig_spark.matching.significance import (
     ENOUGH_PAIRED_EDGES,
     log_evalues,
 )
-from facesig_spark.pipelines.batches import Columns, numbered
-from facesig_spark.pipelines.stretches import name_stretches
 from facesig_spark.settings import Settings
 from facesig_spark.signature.packed import binary_values
+from facesig_spark.tasks.columns import Columns, numbered
+from facesig_spark.tasks.stretches import name_stretches
 
 FINDINGS = """
     query_id STRING, quartets INT, distinct_edges FLOAT, searched BINARY,

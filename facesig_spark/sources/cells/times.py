@@ -5,9 +5,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from facesig_spark.signature.quartets import MAX_SECONDS
-from facesig_spark.sources import numbers
-from facesig_spark.sources.arrays import from_numpy, matches, to_numpy
-from facesig_spark.sources.rows import Rows
+from facesig_spark.sources.cells import numbers
+from facesig_spark.sources.cells.arrays import from_numpy, matches, to_numpy
+from facesig_spark.sources.cells.rows import Rows
 
 _CLOCK = r"^-?(?:(?P<hours>\d+):)?(?P<minutes>\d+):(?P<seconds>[0-5]?\d(?:[.,]\d+)?)$"
 _TIMECODE = (

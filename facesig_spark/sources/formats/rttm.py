@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from facesig_spark.errors import InputError
+from facesig_spark.sources.cells.rows import TEXT_BATCH_ROWS, Rows
 from facesig_spark.sources.options import ReadOptions
-from facesig_spark.sources.rows import TEXT_BATCH_ROWS, Rows
 from facesig_spark.sources.split import Split
 
 _ROLES = ("video_id", "person", "start", "duration", "confidence", "scope")

@@ -7,17 +7,17 @@ from itertools import chain, islice
 from typing import Any
 
 from facesig_spark.errors import InputError
-from facesig_spark.sources import rekognition, video_indexer
-from facesig_spark.sources.arrays import strings
-from facesig_spark.sources.headers import layout_of
-from facesig_spark.sources.json_objects import JsonObject
-from facesig_spark.sources.options import ReadOptions
-from facesig_spark.sources.rows import (
+from facesig_spark.sources.cells.arrays import strings
+from facesig_spark.sources.cells.headers import layout_of
+from facesig_spark.sources.cells.rows import (
     TEXT_BATCH_ROWS,
     Rows,
     partition_columns,
     partition_headers,
 )
+from facesig_spark.sources.formats import rekognition, video_indexer
+from facesig_spark.sources.formats.json_objects import JsonObject
+from facesig_spark.sources.options import ReadOptions
 from facesig_spark.sources.split import MAX_DOCUMENT_BYTES, Split
 
 _SPACE = re.compile(r"\s*")

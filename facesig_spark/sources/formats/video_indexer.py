@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 
 from facesig_spark.errors import InputError
-from facesig_spark.sources import vendor_names
-from facesig_spark.sources.json_objects import JsonObject
+from facesig_spark.sources.cells.rows import Rows
+from facesig_spark.sources.formats import vendor_names
+from facesig_spark.sources.formats.json_objects import JsonObject
 from facesig_spark.sources.options import ReadOptions
-from facesig_spark.sources.rows import Rows
 from facesig_spark.sources.split import Split
 
 _UNNAMED = re.compile(r"(Unknown( #\d+)?)?", re.IGNORECASE)

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from facesig_spark.errors import InputError
-from facesig_spark.sources.arrays import repeated, strings
-from facesig_spark.sources.headers import Layout
+from facesig_spark.sources.cells.arrays import repeated, strings
+from facesig_spark.sources.cells.headers import Layout
 
 TEXT_BATCH_ROWS = 100_000  # of rows held as Python objects, at about 1 KB each
 

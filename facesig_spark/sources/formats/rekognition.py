@@ -7,10 +7,10 @@ from statistics import fmean
 
 from facesig_spark.errors import InputError
 from facesig_spark.signature.quartets import MAX_SECONDS
-from facesig_spark.sources import vendor_names
-from facesig_spark.sources.json_objects import JsonObject
+from facesig_spark.sources.cells.rows import Rows
+from facesig_spark.sources.formats import vendor_names
+from facesig_spark.sources.formats.json_objects import JsonObject
 from facesig_spark.sources.options import ReadOptions
-from facesig_spark.sources.rows import Rows
 from facesig_spark.sources.split import Split
 
 MAX_GAP_MS = 1200  # rows are points in time; AWS's own Media2Cloud joins them up to this far apart

@@ -18,10 +18,10 @@ from facesig_spark.matching.context import contexts
 from facesig_spark.matching.lanes import MS, as_pulses
 from facesig_spark.matching.overlap import as_signal, similarities
 from facesig_spark.matching.search import SelfJoin, search
-from facesig_spark.pipelines.batches import Columns
 from facesig_spark.settings import Settings
 from facesig_spark.signature.arrays import Signatures
 from facesig_spark.signature.packed import PACKED, unpack
+from facesig_spark.tasks.columns import Columns
 
 WORTH_REPORTING = 0.0  # nats
 

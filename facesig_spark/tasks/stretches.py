@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
-from facesig_spark.pipelines.batches import Columns, numbered
+from facesig_spark.tasks.columns import Columns, numbered
 
 LONGEST = 320.0  # seconds: longer footage is content, however many videos hold it
 BRIEF = 75.0  # longer footage than this needs proportionally more works

@@ -7,13 +7,13 @@ import pyarrow as pa
 
 from facesig_spark.errors import InputError
 from facesig_spark.signature import tracks
-from facesig_spark.sources import times
-from facesig_spark.sources.headers import EYES
-from facesig_spark.sources.labels import Labels, joined, labels, placeholders
-from facesig_spark.sources.numbers import DecimalMark, confidences, numbers
+from facesig_spark.sources.cells import times
+from facesig_spark.sources.cells.headers import EYES
+from facesig_spark.sources.cells.labels import Labels, joined, labels, placeholders
+from facesig_spark.sources.cells.numbers import DecimalMark, confidences, numbers
+from facesig_spark.sources.cells.quartet_rows import table_of
+from facesig_spark.sources.cells.rows import Rows
 from facesig_spark.sources.options import ReadOptions
-from facesig_spark.sources.quartet_rows import table_of
-from facesig_spark.sources.rows import Rows
 
 MAX_DETECTIONS = 5_000_000  # a file is tracked whole; this is 90 hours of 3 faces at 5 a second
 MAX_FACES_PER_FRAME = 500  # linking is quadratic in this

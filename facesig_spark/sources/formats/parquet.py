@@ -6,9 +6,9 @@ from dataclasses import replace
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from facesig_spark.sources.headers import Layout, layout_of
+from facesig_spark.sources.cells.headers import Layout, layout_of
+from facesig_spark.sources.cells.rows import Rows, partition_columns, partition_headers
 from facesig_spark.sources.options import ReadOptions
-from facesig_spark.sources.rows import Rows, partition_columns, partition_headers
 from facesig_spark.sources.split import Split
 
 BATCH_ROWS = 1_000_000

@@ -14,10 +14,10 @@ from python_calamine import (
 )
 
 from facesig_spark.errors import InputError
-from facesig_spark.sources.arrays import strings
-from facesig_spark.sources.headers import MAX_TITLE_ROWS, header_position, layout_of, likeness
+from facesig_spark.sources.cells.arrays import strings
+from facesig_spark.sources.cells.headers import MAX_TITLE_ROWS, header_position, layout_of, likeness
+from facesig_spark.sources.cells.rows import TEXT_BATCH_ROWS, Rows
 from facesig_spark.sources.options import ReadOptions
-from facesig_spark.sources.rows import TEXT_BATCH_ROWS, Rows
 from facesig_spark.sources.split import Split
 
 MAX_UNZIPPED_BYTES = 2**30  # a sheet with all its million rows in use is about a quarter of this

@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from facesig_spark.catalogue import pieces
-from facesig_spark.pipelines.batches import Columns
 from facesig_spark.signature.packed import SIGNATURE
+from facesig_spark.tasks.columns import Columns
 
 Kernel = Callable[[pa.Table, pa.Table], Iterable[Columns]]
 
@@ -25,7 +25,7 @@ def kernel(name: str, *arguments: object) -> Kernel:
 def _run_kernel(
     name: str, arguments: tuple[object, ...], queries: pa.Table, videos: pa.Table
 ) -> Iterable[Columns]:
-    findings = import_module("facesig_spark.pipelines.findings")
+    findings = import_module("facesig_spark.tasks.findings")
     return getattr(findings, name)(*arguments, queries, videos)
 
 

@@ -1,0 +1,1 @@
+"""What runs inside one Spark task: Arrow in, Arrow out, and no pyspark."""
