@@ -7,7 +7,7 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from facesig_spark.faces.networks import load_network
-from facesig_spark.faces.pictures import Picture
+from facesig_spark.video.pictures import Picture
 
 # Every picture is scaled to this area, so that a copy of any size shows the same faces.
 AREA = 448 * 252

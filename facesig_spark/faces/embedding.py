@@ -8,8 +8,8 @@ from PIL import Image
 
 from facesig_spark.faces.detection import Face, zoom_of
 from facesig_spark.faces.networks import load_network
-from facesig_spark.faces.pictures import Picture
 from facesig_spark.faces.sightings import as_embedding
+from facesig_spark.video.pictures import Picture
 
 SIDE = 112
 # Where SFace expects the five landmarks in its square.

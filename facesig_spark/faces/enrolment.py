@@ -10,9 +10,9 @@ from PIL import Image, ImageOps
 from facesig_spark.errors import InputError
 from facesig_spark.faces.identities import SAME_PERSON, Looks
 from facesig_spark.faces.models import Models
-from facesig_spark.faces.pictures import Picture
 from facesig_spark.faces.scanning import networks
 from facesig_spark.faces.sightings import LENGTH
+from facesig_spark.video.pictures import Picture
 
 EMBEDDINGS_PER_NAME = 5
 FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF")

@@ -10,7 +10,7 @@ from onnx.helper import get_node_attr_value, make_node
 from onnx.numpy_helper import from_array, to_array
 
 from facesig_spark.errors import InputError
-from facesig_spark.faces.isolation import ISOLATED
+from facesig_spark.video.isolation import ISOLATED
 
 PROVIDERS = ("CUDAExecutionProvider", "CPUExecutionProvider")
 

@@ -9,16 +9,15 @@ import numpy as np
 from pyarrow import NativeFile
 
 from facesig_spark.faces.cuts import SAMPLES_REMEMBERED, CutFinder
-from facesig_spark.faces.decoding import samples
 from facesig_spark.faces.detection import Detector, Face
 from facesig_spark.faces.embedding import Embedder
 from facesig_spark.faces.models import Models
-from facesig_spark.faces.pictures import Picture
-from facesig_spark.faces.sightings import SAMPLE_MS, SIGHTING, Sightings
+from facesig_spark.faces.sightings import SIGHTING, Sightings
 from facesig_spark.signature.tracks import EYE_SPAN_PER_BOX_WIDTH
+from facesig_spark.video.clock import SAMPLE_MS, WINDOW_MS
+from facesig_spark.video.decoding import samples
+from facesig_spark.video.pictures import Picture
 
-# A window's frames are held in memory, and its result depends on no other window's.
-WINDOW_MS = 5000
 MIN_SAMPLES_TO_EMBED = 2
 
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from facesig_spark.signature.tracks import link
 
-SAMPLE_MS = 200
 DIMENSIONS = 128
 # Embeddings are int8 vectors of this length. Their products are whole numbers that float32 holds
 # exactly, so every machine and batch size makes the same comparisons.

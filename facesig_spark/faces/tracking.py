@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facesig_spark.faces.sightings import SAMPLE_MS, Sightings
+from facesig_spark.faces.sightings import Sightings
 from facesig_spark.signature.tracks import MAX_GAP_MS, Appearances, spans, vote
+from facesig_spark.video.clock import SAMPLE_MS
 
 EMBEDDINGS_PER_TRACK = 5
 MIN_APPEARANCE_MS = 600

@@ -9,12 +9,13 @@ from faces.filming import film, frames, scene
 from PIL import Image, ImageOps
 from pyarrow.fs import LocalFileSystem, SubTreeFileSystem
 
-from facesig_spark.faces import isolation
-from facesig_spark.faces.decoding import UnreadableVideo
-from facesig_spark.faces.extraction import Slice, extract, probe
+from facesig_spark.faces.extraction import extract
 from facesig_spark.faces.identities import STRANGER, admit, recognise
 from facesig_spark.faces.sightings import joined
 from facesig_spark.faces.tracking import quartets, tracks_of
+from facesig_spark.video import isolation
+from facesig_spark.video.decoding import UnreadableVideo
+from facesig_spark.video.probing import Slice, probe
 
 DISK = LocalFileSystem()
 COLLINS, HOPPER = 0, 1
@@ -66,7 +67,7 @@ def test_quartets_say_who_is_on_screen_when(whole, gallery):
 def test_slices_join_to_one_pass(programme, whole, models):
     folder, name = os.path.split(programme)
     storage = SubTreeFileSystem(folder, DISK)
-    slices = probe(storage, name, 4000)
+    slices = probe(storage, name, 4000).slices
     assert slices == [(0, 5000), (5000, 10_000), (10_000, None)]
     parts = joined(extract(storage, name, part, models) for part in reversed(slices))
     assert parts.faces.tobytes() == whole.faces.tobytes()
@@ -97,7 +98,8 @@ def widen(stream):
 )
 def test_faces_are_seen_as_a_player_shows_them(tmp_path, models, whole, gallery, store, prepare):
     path = film(tmp_path / "a.mp4", frames((1, store(scene("collins")))), prepare=prepare)
-    seen = extract(DISK, str(path), Slice(), models)
+    seen, probed = extract(DISK, str(path), Slice(), models), probe(DISK, str(path))
+    assert probed.width / probed.height == 16 / 9
     assert signature(seen, gallery) == [[COLLINS, 0, 900]]
     assert seen.faces["centre"][0] == pytest.approx(whole.faces["centre"][0], abs=2)
 
@@ -130,7 +132,7 @@ def test_the_next_file_is_read_after_a_crash_or_hang(monkeypatch, programme, fau
     monkeypatch.setattr(isolation, "STALL_SECONDS", 1)
     with pytest.raises(UnreadableVideo, match=reason):
         isolation.isolated(*fault)
-    assert probe(DISK, programme) == [Slice()]
+    assert probe(DISK, programme) == ([Slice()], 320, 180, 14_400)
 
 
 def test_slow_progress_is_no_hang(monkeypatch):

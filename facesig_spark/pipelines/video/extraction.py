@@ -9,8 +9,7 @@ import pyarrow as pa
 from pyspark.sql import SparkSession
 from tqdm import tqdm
 
-from facesig_spark.faces.decoding import UnreadableVideo
-from facesig_spark.faces.extraction import Slice, extract, probe
+from facesig_spark.faces.extraction import extract
 from facesig_spark.faces.sightings import joined
 from facesig_spark.faces.tracking import Tracks, tracks_of
 from facesig_spark.pipelines.batches import dealt, map_batches, map_groups, parallelism, spread
@@ -20,6 +19,8 @@ from facesig_spark.sources import Split
 from facesig_spark.sources.video_files import digest
 from facesig_spark.stages import stage
 from facesig_spark.tasks.columns import Columns
+from facesig_spark.video.decoding import UnreadableVideo
+from facesig_spark.video.probing import Slice, probe
 
 # A batch starts small, for an early estimate of the time left, and doubles. Twelve slices are an
 # hour of video, or two minutes' work, beside which a commit is short.
@@ -58,7 +59,7 @@ def survey(spark: SparkSession, files: list[Split]) -> list[Surveyed]:
 
 def _surveyed(file: Split) -> tuple[str, list[Slice], str | None]:
     try:
-        return digest(file), probe(file.filesystem, file.paths[0]), None
+        return digest(file), probe(file.filesystem, file.paths[0]).slices, None
     except FILE_FAULTS as error:
         return "", [], reason_of(error)
 

@@ -9,7 +9,7 @@ from av.video.reformatter import VideoReformatter
 from faces.filming import add_silence, film
 from PIL import Image
 
-from facesig_spark.faces.decoding import UnreadableVideo, samples, seekable_ms
+from facesig_spark.video.decoding import UnreadableVideo, first_picture, samples
 
 STEADY = range(0, 8000, 40)
 
@@ -63,7 +63,7 @@ def test_a_broadcast_whose_clock_restarts_is_read_whole(tmp_path):
     halves = clock(STEADY[:100], 60_000), clock(STEADY[100:], -4000)
     path = tmp_path / "both.ts"
     path.write_bytes(b"".join(film(tmp_path / "a.ts", half).read_bytes() for half in halves))
-    assert seekable_ms(pa.OSFile(str(path))) == 0
+    assert first_picture(pa.OSFile(str(path)))[1] == 0
     assert read_clock(path) == on_time()
 
 

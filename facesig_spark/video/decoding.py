@@ -13,9 +13,9 @@ from av.stream import Disposition
 from pyarrow import NativeFile
 
 from facesig_spark.errors import InputError
-from facesig_spark.faces.pictures import Picture
-from facesig_spark.faces.sightings import SAMPLE_MS
 from facesig_spark.signature.quartets import MAX_SECONDS
+from facesig_spark.video.clock import SAMPLE_MS
+from facesig_spark.video.pictures import Picture
 
 # Only formats that hold their own frames: playlists and scripts would open what they name.
 CONTAINERS = "asf,avi,dv,flv,ivf,matroska,mov,mpeg,mpegts,mxf,nut,ogg,rm,wtv,yuv4mpegpipe"
@@ -30,10 +30,11 @@ class UnreadableVideo(InputError):
     """This file is at fault, and others may go on. The message is the reason, without the name."""
 
 
-def seekable_ms(file: NativeFile) -> int:
-    """The length that the file declares, or 0 if it must be read from its start."""
+def first_picture(file: NativeFile) -> tuple[Picture, int]:
+    """With the length that the file declares, or 0 if it must be read from its start."""
     with _opened(file) as (container, _):
-        return 0 if _clock_may_jump(container) else (container.duration or 0) // 1000
+        length_ms = 0 if _clock_may_jump(container) else (container.duration or 0) // 1000
+    return next(samples(file, 0, None))[1], length_ms
 
 
 def samples(file: NativeFile, start_ms: int, end_ms: int | None) -> Iterator[tuple[int, Picture]]:

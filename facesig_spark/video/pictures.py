@@ -16,6 +16,11 @@ class Picture(NamedTuple):
     def area(self) -> float:
         return self.frame.width * self.pixel_aspect * self.frame.height
 
+    @property
+    def size(self) -> tuple[int, int]:
+        width, height = round(self.frame.width * self.pixel_aspect), self.frame.height
+        return (height, width) if abs(self.display[1]) > abs(self.display[0]) else (width, height)
+
     def rgb(self, zoom: float, scaler: VideoReformatter) -> np.ndarray:
         """A scaler is costly to set up, and keeps its set-up while the sizes stay the same."""
         width = max(1, round(self.frame.width * self.pixel_aspect * zoom))

@@ -1,0 +1,1 @@
+"""Video files to pictures, safely and a slice at a time. Needs the `video` extra."""

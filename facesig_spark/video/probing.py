@@ -1,0 +1,41 @@
+"""What a video file says of itself, and the slices of time in which tasks can read it."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pyarrow.fs import FileSystem
+
+from facesig_spark.signature.quartets import MAX_SECONDS
+from facesig_spark.video.clock import WINDOW_MS
+from facesig_spark.video.decoding import first_picture
+from facesig_spark.video.isolation import isolated
+
+SLICE_MS = 60 * WINDOW_MS
+
+
+class Slice(NamedTuple):
+    """Slices that meet at multiples of WINDOW_MS join to exactly what one pass finds."""
+
+    start_ms: int = 0
+    end_ms: int | None = None  # the last is open, as a file may hold more than it declares
+
+
+class Probe(NamedTuple):
+    slices: list[Slice]
+    width: int  # of the first frame as a player shows it: upright, with square pixels
+    height: int
+    length_ms: int  # as declared; 0 where the container can't be trusted to say
+
+
+def probe(filesystem: FileSystem, path: str, slice_ms: int = SLICE_MS) -> Probe:
+    """Raises `UnreadableVideo` if the file is at fault. Failures of storage pass through."""
+    ((width, height, length_ms),) = isolated(_size_and_length, filesystem, path)
+    step = slice_ms + -slice_ms % WINDOW_MS
+    edges = range(step, min(length_ms, MAX_SECONDS * 1000) - step // 2, step)
+    return Probe(list(map(Slice, [0, *edges], [*edges, None])), width, height, length_ms)
+
+
+def _size_and_length(filesystem: FileSystem, path: str) -> Iterator[tuple[int, int, int]]:
+    with filesystem.open_input_file(path) as file:
+        picture, length_ms = first_picture(file)
+        yield *picture.size, length_ms
