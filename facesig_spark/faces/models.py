@@ -5,9 +5,9 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from huggingface_hub import hf_hub_download
+from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-from facesig_spark.cache import cache_folder
+from facesig_spark.cache import cache_folder, usual_cache_folder
 from facesig_spark.errors import FacesigError, InputError
 
 
@@ -44,11 +44,11 @@ class Models(NamedTuple):
 
 
 def find_models(folder: str | Path | None = None) -> Models:
-    """From `folder`, else from the one that FACESIG_MODELS names, else from the hub."""
+    """From `folder`, else from the one that FACESIG_MODELS names, else the cache, else the hub."""
     if folder := folder or os.environ.get("FACESIG_MODELS"):
         folder = Path(folder).expanduser().absolute()
         return Models(_in_folder(DETECTOR, folder), _in_folder(EMBEDDER, folder))
-    return Models(_download(DETECTOR), _download(EMBEDDER))
+    return Models(*(_cached(model) or _download(model) for model in (DETECTOR, EMBEDDER)))
 
 
 def _in_folder(model: ZooModel, folder: Path) -> Path:
@@ -59,10 +59,21 @@ def _in_folder(model: ZooModel, folder: Path) -> Path:
     raise InputError(f"{folder}: the models folder holds neither {' nor '.join(names)}")
 
 
+def _cached(model: ZooModel) -> Path | None:
+    """`hf_hub_download` would ask the hub for a newer file, though the hash allows no other."""
+    for folder in (usual_cache_folder("models"), cache_folder("models")):
+        file = try_to_load_from_cache(model.repository, model.file_name, folder)
+        if isinstance(file, str) and _sha256(Path(file)) == model.sha256:
+            return Path(file)
+    return None
+
+
 def _download(model: ZooModel) -> Path:
     try:
-        file = hf_hub_download(model.repository, model.file_name, cache_dir=cache_folder("models"))
-    except OSError as error:
+        file = hf_hub_download(
+            model.repository, model.file_name, cache_dir=cache_folder("models"), force_download=True
+        )
+    except (OSError, ValueError) as error:  # a forced download that fails may raise either
         raise FacesigError(
             f"could not download {model.repository} from huggingface.co. Put {DETECTOR.file_name} "
             f"and {EMBEDDER.file_name} from the OpenCV Zoo in a folder, and name it with --models "

@@ -14,6 +14,8 @@ from facesig_spark.video.isolation import ISOLATED
 
 PROVIDERS = ("CUDAExecutionProvider", "CPUExecutionProvider")
 
+onnxruntime.disable_telemetry_events()  # for a program that loaded it before it imported facesig
+
 
 def load_network(file: Path) -> onnxruntime.InferenceSession:
     try:

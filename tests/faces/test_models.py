@@ -1,9 +1,13 @@
+import os
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import onnx
 import onnxruntime
 import pytest
+from faces.zoo import fill_hub_cache
 from onnx.helper import make_graph, make_model, make_node, make_opsetid, make_tensor_value_info
 from onnx.numpy_helper import from_array
 
@@ -13,7 +17,8 @@ from facesig_spark.faces.networks import load_network
 
 
 @pytest.fixture(autouse=True)
-def no_folder_named(monkeypatch):
+def no_folder_named(models, monkeypatch, tmp_path):
+    monkeypatch.setenv("FACESIG_CACHE", str(tmp_path))
     monkeypatch.delenv("FACESIG_MODELS", raising=False)
 
 
@@ -24,6 +29,39 @@ def test_downloads_are_checked(models, monkeypatch):
     monkeypatch.setattr(zoo, "hf_hub_download", lambda *_, **__: models.detector)
     with pytest.raises(FacesigError, match="SHA-256"):
         zoo.find_models()
+
+
+def test_only_a_file_that_is_not_cached_intact_is_asked_for(models, monkeypatch, tmp_path):
+    asked = []
+
+    def download(_, name, **__):
+        asked.append(name)
+        return models.detector.parent / name
+
+    monkeypatch.setattr(zoo, "hf_hub_download", download)
+    fill_hub_cache(models, tmp_path)
+    cached = zoo.find_models()
+    assert (asked, cached.identifier) == ([], models.identifier)
+    cached.detector.write_bytes(b"damaged")
+    assert zoo.find_models() == (models.detector, cached.embedder)
+    assert asked == [zoo.DETECTOR.file_name]
+
+
+def test_telemetry_is_off_before_its_libraries_load():
+    program = """
+import os, sys
+def watch(event, details):
+    if event == "import" and details[0] == "onnxruntime":
+        print(os.environ.get("ORT_DISABLE_TELEMETRY"))
+        raise SystemExit
+sys.addaudithook(watch)
+import facesig_spark.faces.models, huggingface_hub.constants as hub
+print(hub.HF_HUB_DISABLE_TELEMETRY)
+import facesig_spark.faces.networks
+"""
+    bare = {name: value for name, value in os.environ.items() if "TELEMETRY" not in name}
+    ran = subprocess.run([sys.executable, "-c", program], env=bare, capture_output=True, text=True)
+    assert ran.stdout.split() == ["True", "1"]
 
 
 def test_a_folder_holds_both_under_zoo_names(models, monkeypatch, tmp_path):

@@ -43,3 +43,14 @@ def unzip_wheel(scratch, folder):
         for name in wheel.namelist():
             if name.endswith(".onnx"):
                 (folder / Path(name).name).write_bytes(wheel.read(name))
+
+
+def fill_hub_cache(models, cache):
+    """Lay the files out under FACESIG_CACHE as a download leaves them."""
+    for model, file in zip((DETECTOR, EMBEDDER), models, strict=True):
+        repository = cache / "models" / f"models--{model.repository.replace('/', '--')}"
+        revision = "0" * 40
+        for folder in ("refs", f"snapshots/{revision}"):
+            (repository / folder).mkdir(parents=True)
+        (repository / "refs" / "main").write_text(revision)
+        shutil.copy(file, repository / "snapshots" / revision)
