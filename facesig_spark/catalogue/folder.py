@@ -13,7 +13,7 @@ from deltalake import DeltaTable
 from deltalake.exceptions import DeltaError
 from pyarrow.fs import FileSelector, FileType
 
-from facesig_spark.catalogue import locks, pieces
+from facesig_spark.catalogue import locks, sharding
 from facesig_spark.catalogue.location import Location
 from facesig_spark.errors import FacesigError, InputError
 
@@ -44,7 +44,7 @@ class Catalogue:
         self.location = Location.of(location)
         self._files: dict[str, list[Location]] = {}
         self._status: Status | None = None
-        self._shards: dict[int, list[pieces.Shard]] = {}
+        self._shards: dict[int, list[sharding.Shard]] = {}
         self._is_writing = False
         self.buckets, self.format_version = BUCKETS, FORMAT_VERSION
         if (self.location / MARKER).kind == FileType.File:
@@ -161,19 +161,21 @@ class Catalogue:
         for file in self._parquet(table):
             yield from map(pa.table, file.iter_batches(ROWS_PER_BLOCK, columns=columns or None))
 
-    def shards(self, shard_quartets: int) -> list[pieces.Shard]:
+    def shards(self, shard_quartets: int) -> list[sharding.Shard]:
         """They follow from the catalogue alone, so answers don't depend on the cluster."""
         if shard_quartets not in self._shards:
             quartets = self.status().quartets
-            self._shards[shard_quartets] = pieces.deal(self._row_groups(), quartets, shard_quartets)
+            self._shards[shard_quartets] = sharding.into_shards(
+                self._row_groups(), quartets, shard_quartets
+            )
         return self._shards[shard_quartets]
 
-    def _row_groups(self) -> Iterator[pieces.RowGroup]:
+    def _row_groups(self) -> Iterator[sharding.RowGroup]:
         for file, parquet in zip(self.files("videos"), self._parquet("videos"), strict=True):
             sizes = parquet.read(["quartets"])["quartets"].to_numpy()
             for group in range(parquet.num_row_groups):
                 rows = parquet.metadata.row_group(group).num_rows
-                yield pieces.RowGroup(file, group, sizes[:rows])
+                yield sharding.RowGroup(file, group, sizes[:rows])
                 sizes = sizes[rows:]
 
     def has_labels(self) -> bool:

@@ -87,16 +87,16 @@ def whole_groups(batches: Iterable[pa.RecordBatch], key: str) -> Iterator[pa.Tab
         yield pa.Table.from_batches(held)
 
 
-def spread(spark: SparkSession, items: Sequence[Any], tasks: int) -> DataFrame:
-    """One row a task, for `dealt`. With the largest items first, each gets about the same work."""
+def distribute(spark: SparkSession, items: Sequence[Any], tasks: int) -> DataFrame:
+    """One row a task, which `task_items` reads. Give the largest items first, to even out work."""
     tasks = min(tasks, len(items))
-    hands = F.array([F.lit(pickle.dumps(items[task::tasks])) for task in range(tasks)])
+    pickles = F.array([F.lit(pickle.dumps(items[task::tasks])) for task in range(tasks)])
     return spark.range(tasks, numPartitions=tasks).select(
-        F.get(hands, F.col("id").cast("int")).alias("hand")
+        F.get(pickles, F.col("id").cast("int")).alias("items")
     )
 
 
-def dealt(batches: Iterator[pa.RecordBatch]) -> Iterator[Any]:
+def task_items(batches: Iterator[pa.RecordBatch]) -> Iterator[Any]:
     for batch in batches:
-        for hand in batch["hand"].to_pylist():
-            yield from pickle.loads(hand)
+        for pickled in batch["items"].to_pylist():
+            yield from pickle.loads(pickled)

@@ -15,11 +15,11 @@ from facesig_spark.catalogue.schemas import columns
 from facesig_spark.errors import InputError
 from facesig_spark.pipelines.batches import (
     computed,
-    dealt,
+    distribute,
     map_batches,
     map_groups,
     parallelism,
-    spread,
+    task_items,
 )
 from facesig_spark.signature.packed import SIGNATURE, by_lane, from_quartets, merged, unpack
 from facesig_spark.signature.quartets import MAX_QUARTETS_PER_VIDEO
@@ -61,7 +61,7 @@ def load(spark: SparkSession, inputs: Inputs, options: ReadOptions | None) -> Lo
         return whole(map_batches(inputs, partial(_check, options), PARTS_DDL))
     splits = sorted(_plan(inputs, options), key=lambda split: -split.size)
     tasks = max(parallelism(spark), -(-sum(split.size for split in splits) // BYTES_PER_TASK))
-    parts = map_batches(spread(spark, splits, tasks), partial(_read, options), PARTS_DDL)
+    parts = map_batches(distribute(spark, splits, tasks), partial(_read, options), PARTS_DDL)
     return whole(parts, tasks)
 
 
@@ -113,7 +113,7 @@ def _plan(inputs: Files, options: ReadOptions) -> list[Split]:
 
 
 def _read(options: ReadOptions, batches: Iterator[pa.RecordBatch]) -> Iterator[Columns]:
-    return _packed(table for split in dealt(batches) for table in sources.read(split, options))
+    return _packed(table for split in task_items(batches) for table in sources.read(split, options))
 
 
 def _check(options: ReadOptions, batches: Iterator[pa.RecordBatch]) -> Iterator[Columns]:

@@ -12,10 +12,16 @@ import pyarrow as pa
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from facesig_spark.catalogue import pieces, tables
+from facesig_spark.catalogue import sharding, tables
 from facesig_spark.catalogue.folder import Catalogue
-from facesig_spark.catalogue.pieces import Shard
-from facesig_spark.pipelines.batches import computed, dealt, map_batches, parallelism, spread
+from facesig_spark.catalogue.sharding import Shard
+from facesig_spark.pipelines.batches import (
+    computed,
+    distribute,
+    map_batches,
+    parallelism,
+    task_items,
+)
 from facesig_spark.settings import Settings
 from facesig_spark.signature.packed import SIGNATURE
 from facesig_spark.tasks.columns import Columns
@@ -85,11 +91,11 @@ def _homes(spark: SparkSession, shards: list[Shard], among: DataFrame | None) ->
     """Each video's `shard`."""
 
     def listed(batches: Iterator[pa.RecordBatch]) -> Iterator[Columns]:
-        for number, shard in dealt(batches):
-            for videos in pieces.read(shard, ["video_id"]):
+        for number, shard in task_items(batches):
+            for videos in sharding.read(shard, ["video_id"]):
                 yield {"video_id": videos["video_id"], "shard": pa.repeat(number, len(videos))}
 
-    numbered = spread(spark, list(enumerate(shards)), parallelism(spark))
+    numbered = distribute(spark, list(enumerate(shards)), parallelism(spark))
     homes = map_batches(numbered, listed, "video_id STRING, shard INT")
     if among is None:
         return homes

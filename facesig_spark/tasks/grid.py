@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from facesig_spark.catalogue import pieces
+from facesig_spark.catalogue import sharding
 from facesig_spark.signature.packed import SIGNATURE
 from facesig_spark.tasks.columns import Columns
 
@@ -33,7 +33,7 @@ def _run_kernel(
 class Grid:
     """Task `shard * slices + slice` searches a slice of the queries in a shard of the videos."""
 
-    shards: list[pieces.Shard]
+    shards: list[sharding.Shard]
     slices: int
     chunk_quartets: int  # of queries, searched at once
     is_narrowed: bool  # a task's rows begin with the ids of the only videos to search
@@ -61,7 +61,7 @@ class Grid:
 
         shard = self.shards[queries["task"][0].as_py() // self.slices]
         schema = queries.select(SIGNATURE).schema
-        parts = pieces.read(shard, SIGNATURE, is_wanted)
+        parts = sharding.read(shard, SIGNATURE, is_wanted)
         videos = pa.Table.from_batches((part.cast(schema) for part in parts), schema)
         place = pc.index_in(videos["video_id"], among["video_id"].combine_chunks())
         return videos.append_column("fresh", among["fresh"].take(place))

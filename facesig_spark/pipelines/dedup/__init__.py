@@ -8,7 +8,7 @@ from pyspark.sql import DataFrame, SparkSession
 from facesig_spark.catalogue import tables
 from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.pipelines.batches import computed
-from facesig_spark.pipelines.dedup import evidence, groups, relations, shared, verdicts
+from facesig_spark.pipelines.dedup import groups, relations, self_join, shared, verdicts
 from facesig_spark.pipelines.recurring import listed_once
 from facesig_spark.settings import Settings
 from facesig_spark.stages import stage
@@ -41,7 +41,7 @@ def dedup(
     with source.writing():
         if not_duplicates is not None:
             verdicts.record(spark, source, not_duplicates)
-        searched = evidence.update(spark, source, settings)
+        searched = self_join.update_evidence(spark, source, settings)
         source.refresh()
         videos, found, judged = (
             tables.read(spark, source, name) for name in ("videos", "evidence", "verdicts")

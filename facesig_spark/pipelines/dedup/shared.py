@@ -12,8 +12,8 @@ from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.catalogue.schemas import ddl
 from facesig_spark.matching.significance import ALIKE_RATIO, self_join_log_size
 from facesig_spark.pipelines.batches import computed, map_groups
-from facesig_spark.pipelines.dedup.evidence import HOLDERS
 from facesig_spark.pipelines.dedup.relations import WHOLE, lengths
+from facesig_spark.pipelines.dedup.self_join import HOLDERS
 from facesig_spark.pipelines.recurring import recurring_stretches
 from facesig_spark.settings import Settings
 from facesig_spark.stages import stage

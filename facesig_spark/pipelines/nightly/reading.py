@@ -15,7 +15,13 @@ from facesig_spark import sources
 from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.errors import InputError
 from facesig_spark.pipelines import load
-from facesig_spark.pipelines.batches import computed, dealt, map_batches, parallelism, spread
+from facesig_spark.pipelines.batches import (
+    computed,
+    distribute,
+    map_batches,
+    parallelism,
+    task_items,
+)
 from facesig_spark.pipelines.forgotten import without_forgotten
 from facesig_spark.pipelines.load import Loaded
 from facesig_spark.pipelines.video.queries import load_queries
@@ -63,7 +69,7 @@ def read(
     parts = spark.createDataFrame([], load.PARTS_DDL)
     if others:
         parts = computed(
-            map_batches(spread(spark, others, tasks), partial(_read, options), load.PARTS_DDL)
+            map_batches(distribute(spark, others, tasks), partial(_read, options), load.PARTS_DDL)
         )
         bad = (
             parts.where("error IS NOT NULL")
@@ -88,7 +94,7 @@ def read(
 
 
 def _read(options: ReadOptions, batches: Iterator[pa.RecordBatch]) -> Iterator[Columns]:
-    for file, split in dealt(batches):
+    for file, split in task_items(batches):
         try:
             for rows in map(from_quartets, sources.read(split, options)):
                 yield rows | {

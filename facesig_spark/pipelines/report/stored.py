@@ -16,7 +16,13 @@ from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.catalogue.location import Location
 from facesig_spark.catalogue.schemas import columns, ddl
 from facesig_spark.errors import InputError
-from facesig_spark.pipelines.batches import computed, dealt, map_batches, parallelism, spread
+from facesig_spark.pipelines.batches import (
+    computed,
+    distribute,
+    map_batches,
+    parallelism,
+    task_items,
+)
 from facesig_spark.pipelines.dedup import RESULTS, Duplicates
 from facesig_spark.pipelines.nightly.night import Night
 from facesig_spark.pipelines.report.night import Run, finished_run
@@ -91,7 +97,7 @@ def _read(spark: SparkSession, files: dict[str, list[Split]]) -> dict[str, DataF
     for table, own in files.items():
         task = partial(_rows, to_arrow_schema(tables.empty(spark, table).schema))
         rows = map_batches(
-            spread(spark, own, parallelism(spark)), task, f"{ddl(table)}, error STRING"
+            distribute(spark, own, parallelism(spark)), task, f"{ddl(table)}, error STRING"
         )
         rows = computed(rows, now=False)
         if error := rows.agg(F.min("error")).collect()[0][0]:
@@ -102,7 +108,7 @@ def _read(spark: SparkSession, files: dict[str, list[Split]]) -> dict[str, DataF
 
 def _rows(schema: pa.Schema, batches: Iterator[pa.RecordBatch]) -> Iterator[Columns]:
     try:
-        for file in dealt(batches):
+        for file in task_items(batches):
             yield from map(as_columns, read_results(file, schema))
     except InputError as error:
         yield {"error": [str(error)]}

@@ -16,7 +16,7 @@ from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.catalogue.tombstones import Tombstones
 from facesig_spark.errors import InputError
 from facesig_spark.faces.enrolment import embed_portrait, representatives
-from facesig_spark.pipelines.batches import dealt, map_batches, parallelism, spread
+from facesig_spark.pipelines.batches import distribute, map_batches, parallelism, task_items
 from facesig_spark.pipelines.video import gallery
 from facesig_spark.pipelines.video.aside import SetAside
 from facesig_spark.pipelines.video.extraction import FILE_FAULTS, reason_of
@@ -51,7 +51,9 @@ def enroll(
     """A name that is enrolled again gets these pictures in place of its earlier ones."""
     target, files = Catalogue(catalogue, may_be_new=True), portraits(str(folder))
     model = ModelChoice.of(models)
-    found = map_batches(spread(spark, files, parallelism(spark)), partial(_embed, model), _FOUND)
+    found = map_batches(
+        distribute(spark, files, parallelism(spark)), partial(_embed, model), _FOUND
+    )
     names: dict[int, str] = {}
     embeddings, set_aside = defaultdict(list), []
     for origin, name, embedding, fault in sorted(found.collect(), key=lambda row: row.origin):
@@ -71,7 +73,7 @@ def enroll(
 
 def _embed(model: ModelChoice, batches: Iterator[pa.RecordBatch]) -> Iterator[Columns]:
     models = model.in_task()
-    for file in dealt(batches):
+    for file in task_items(batches):
         try:
             with file.filesystem.open_input_file(file.paths[0]) as stream:
                 outcome: Columns = {"embedding": [embed_portrait(stream, models).tobytes()]}

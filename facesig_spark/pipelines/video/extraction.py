@@ -12,7 +12,13 @@ from tqdm import tqdm
 from facesig_spark.faces.extraction import extract
 from facesig_spark.faces.sightings import joined
 from facesig_spark.faces.tracking import Tracks, tracks_of
-from facesig_spark.pipelines.batches import dealt, map_batches, map_groups, parallelism, spread
+from facesig_spark.pipelines.batches import (
+    distribute,
+    map_batches,
+    map_groups,
+    parallelism,
+    task_items,
+)
 from facesig_spark.pipelines.video.aside import SetAside
 from facesig_spark.pipelines.video.model_choice import ModelChoice
 from facesig_spark.sources import Split
@@ -49,10 +55,10 @@ def survey(spark: SparkSession, files: list[Split]) -> list[Surveyed]:
     """In order of video id."""
 
     def task(batches: Iterator[pa.RecordBatch]) -> Iterator[Columns]:
-        for file in dealt(batches):
+        for file in task_items(batches):
             yield {"video_id": [file.video_id], "found": [pickle.dumps(_surveyed(file))]}
 
-    rows = map_batches(spread(spark, files, parallelism(spark)), task, _FOUND).collect()
+    rows = map_batches(distribute(spark, files, parallelism(spark)), task, _FOUND).collect()
     by_id = {file.video_id: file for file in files}
     return [Surveyed(by_id[name], *pickle.loads(found)) for name, found in sorted(rows)]
 
@@ -101,7 +107,7 @@ def _batches(files: list[Surveyed], tasks: int) -> Iterator[list[Surveyed]]:
 def _extract(spark: SparkSession, files: list[Surveyed], model: ModelChoice) -> Batch:
     found: dict[str, bytes] = {}
     if work := [(item.file, part) for item in files for part in item.slices]:
-        seen = map_batches(spread(spark, work, len(work)), partial(_sightings, model), _FOUND)
+        seen = map_batches(distribute(spark, work, len(work)), partial(_sightings, model), _FOUND)
         found = dict(map_groups(seen, "video_id", _tracks, _FOUND).collect())
     batch = Batch({}, [])
     for file, _, _, fault in files:
@@ -115,7 +121,7 @@ def _extract(spark: SparkSession, files: list[Surveyed], model: ModelChoice) -> 
 
 def _sightings(model: ModelChoice, batches: Iterator[pa.RecordBatch]) -> Iterator[Columns]:
     models = model.in_task()
-    for file, part in dealt(batches):
+    for file, part in task_items(batches):
         try:
             found = pickle.dumps(extract(file.filesystem, file.paths[0], part, models))
         except FILE_FAULTS as error:

@@ -14,11 +14,11 @@ import pyarrow.parquet as pq
 
 from facesig_spark.catalogue.location import Location
 
-PIECES_PER_SHARD = 8  # at least, so that shards come out about equal
+RANGES_PER_SHARD = 8  # at least, so that shards come out about equal
 ROWS_AT_ONCE = 1024
 
 
-class Piece(NamedTuple):
+class RowRange(NamedTuple):
     """Some rows of one row group."""
 
     file: Location
@@ -33,13 +33,13 @@ class RowGroup(NamedTuple):
     quartets: np.ndarray  # of each video
 
 
-Shard = list[Piece]
+Shard = list[RowRange]
 
 
-def deal(groups: Iterator[RowGroup], quartets: int, shard_quartets: int) -> list[Shard]:
-    """Pieces go round the shards, so a serial that was ingested at once is spread over them all."""
+def into_shards(groups: Iterator[RowGroup], quartets: int, shard_quartets: int) -> list[Shard]:
+    """Ranges go round the shards, so a serial that was ingested at once is spread over them all."""
     count = 1 << (max(1, -(-quartets // shard_quartets)) - 1).bit_length()
-    most = 1 + quartets // (count * PIECES_PER_SHARD) if count > 1 else 1 + quartets
+    most = 1 + quartets // (count * RANGES_PER_SHARD) if count > 1 else 1 + quartets
     shards: list[Shard] = [[] for _ in range(count)]
     loads = [(0, number) for number in range(count)]
     for file, group, sizes in groups:
@@ -47,7 +47,7 @@ def deal(groups: Iterator[RowGroup], quartets: int, shard_quartets: int) -> list
         bounds = np.flatnonzero(np.diff(before[:-1] // most, prepend=-1, append=-1)).tolist()
         for first, last in pairwise(bounds):
             load, number = loads[0]
-            shards[number].append(Piece(file, group, first, last))
+            shards[number].append(RowRange(file, group, first, last))
             heapq.heapreplace(loads, (load + int(before[last] - before[first]), number))
     return shards
 
@@ -56,10 +56,10 @@ def read(
     shard: Shard, columns: list[str], is_wanted: Callable[[pa.Table], np.ndarray] | None = None
 ) -> Iterator[pa.RecordBatch]:
     """`is_wanted` chooses videos by their `video_id` and `persons`, before the rest is read."""
-    for file, pieces in groupby(shard, lambda piece: piece.file):
+    for file, ranges in groupby(shard, lambda rows: rows.file):
         with file.filesystem.open_input_file(file.path) as stream:
             parquet = pq.ParquetFile(stream)
-            for _, group, first, last in pieces:
+            for _, group, first, last in ranges:
                 wanted = np.arange(last) >= first
                 if is_wanted:
                     keys = parquet.read_row_group(group, ["video_id", "persons"], use_threads=False)

@@ -19,7 +19,7 @@ HOLDERS = 8
 
 
 @stage("search")
-def update(spark: SparkSession, catalogue: Catalogue, settings: Settings) -> int:
+def update_evidence(spark: SparkSession, catalogue: Catalogue, settings: Settings) -> int:
     """Bring the table `evidence` up to date. Returns the number of videos that were searched."""
     method = METHOD + " any speed" * settings.any_speed + " exhaustive" * settings.exhaustive
     videos = tables.read(spark, catalogue, "videos")

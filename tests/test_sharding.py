@@ -5,13 +5,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from facesig_spark.catalogue import pieces
+from facesig_spark.catalogue import sharding
 from facesig_spark.catalogue.location import Location
 
 
 @pytest.mark.parametrize("seed", range(12))
 def test_each_video_is_in_one_shard_and_shards_are_about_equal(tmp_path, monkeypatch, seed):
-    monkeypatch.setattr(pieces, "ROWS_AT_ONCE", 7)
+    monkeypatch.setattr(sharding, "ROWS_AT_ONCE", 7)
     rng, groups, tables = np.random.default_rng(seed), [], []
     for number, rows in enumerate(rng.integers(1, 300, 1 + seed % 4)):
         sizes, file = rng.integers(0, 20, rows), Location.of(tmp_path / f"{number}.parquet")
@@ -19,14 +19,14 @@ def test_each_video_is_in_one_shard_and_shards_are_about_equal(tmp_path, monkeyp
         tables.append(pa.table({"video_id": ids, "quartets": sizes, "persons": sizes % 3}))
         pq.write_table(tables[-1], file.path, row_group_size=(step := int(rng.integers(1, 400))))
         groups += [
-            pieces.RowGroup(file, group, sizes[first : first + step])
+            sharding.RowGroup(file, group, sizes[first : first + step])
             for group, first in enumerate(range(0, rows, step))
         ]
     videos = pa.concat_tables(tables).to_pandas()
-    shards = pieces.deal(iter(groups), int(videos.quartets.sum()), 500)
+    shards = sharding.into_shards(iter(groups), int(videos.quartets.sum()), 500)
 
     def read(shard, *choice):
-        batches = pieces.read(shard, ["video_id", "quartets"], *choice)
+        batches = sharding.read(shard, ["video_id", "quartets"], *choice)
         return [row for batch in batches for row in batch.to_pylist()]
 
     assert sorted(row["video_id"] for shard in shards for row in read(shard)) == sorted(
