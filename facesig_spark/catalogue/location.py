@@ -1,5 +1,6 @@
 """A folder or a storage URI, as Arrow, delta-rs and Spark each want it."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -34,6 +35,23 @@ class Location:
     @property
     def kind(self) -> FileType:
         return self.filesystem.get_file_info(self.path).type
+
+    def holds(self, name: str) -> bool:
+        return self.kind == FileType.Directory and (self / name).kind != FileType.NotFound
+
+    def lies_beside(self, name: str) -> bool:
+        """Whether a folder above it holds `name`, as far up as they may be read."""
+        folder = self.path
+        with suppress(OSError):
+            while "/" in folder:
+                folder = folder.rpartition("/")[0]
+                if self.filesystem.get_file_info(f"{folder}/{name}").type != FileType.NotFound:
+                    return True
+        return False
+
+    def is_inside(self, other: "Location") -> bool:
+        """Or is the same place."""
+        return self.scheme == other.scheme and Path(self.path).is_relative_to(other.path)
 
     @property
     def for_delta_rs(self) -> str:

@@ -66,7 +66,8 @@ def evaluate(
 
     from facesig_spark.catalogue.folder import Catalogue
     from facesig_spark.evaluation.evaluate import evaluate
-    from facesig_spark.evaluation.results import SUMMARY, empty_folder
+    from facesig_spark.evaluation.results import empty_folder
+    from facesig_spark.sources.own_outputs import EVALUATION_PAGE
 
     if catalogue is not None:
         Catalogue(catalogue)
@@ -75,4 +76,4 @@ def evaluate(
     spark = cluster.start(kernels=True)
     results = evaluate(spark, catalogue, plan=plan, settings=settings, scratch=folder)
     results.write(folder)
-    click.echo(f"{results}\n\nThe tables and plots are in {out}: start with {SUMMARY}")
+    click.echo(f"{results}\n\nThe tables and plots are in {out}: start with {EVALUATION_PAGE}")

@@ -8,8 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from facesig_spark.errors import FacesigError, InputError
-
-SUMMARY = "results.md"
+from facesig_spark.sources.own_outputs import EVALUATION_PAGE, EVALUATION_TITLE
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ class Results:
         folder = empty_folder(out)
         plots = import_module("facesig_spark.evaluation.plots")
         folder.mkdir(parents=True, exist_ok=True)
-        page = ["# Evaluation", self.about]
+        page = [EVALUATION_TITLE, self.about]
         for name, table in self.tables.items():
             _flat(table.rows.round(4)).to_csv(folder / f"{name}.csv", index=False)
             page += [f"## {name.replace('-', ' ').capitalize()}", table.title]
@@ -43,7 +42,7 @@ class Results:
             if table.plot:
                 getattr(plots, table.plot)(table.rows).savefig(folder / f"{name}.png", dpi=110)
                 page.append(f"![{name}]({name}.png)")
-        (folder / SUMMARY).write_text("\n\n".join(page) + "\n", encoding="utf-8")
+        (folder / EVALUATION_PAGE).write_text("\n\n".join(page) + "\n", encoding="utf-8")
 
 
 def empty_folder(out: str | Path) -> Path:

@@ -55,9 +55,7 @@ def simulate(
 
 
 def destinations(out: str | Path) -> list[Location]:
-    folder = output.destination(out)
-    if folder.kind == FileType.File:
-        raise InputError(f"{folder.shown} is a file. Name a folder")
+    folder = output.folder_destination(out)
     targets = [folder / name for name in FILES]
     for target in targets:
         if target.kind != FileType.NotFound:

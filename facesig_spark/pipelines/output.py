@@ -8,6 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
+from deltalake import DeltaTable
 from pyarrow.fs import FileSelector, FileType
 from pyspark.sql import DataFrame
 from pyspark.sql.pandas.types import to_arrow_schema
@@ -16,12 +17,14 @@ from facesig_spark.catalogue.folder import MARKER
 from facesig_spark.catalogue.location import Location
 from facesig_spark.errors import InputError
 from facesig_spark.pipelines.batches import map_batches
+from facesig_spark.sources import own_outputs
 from facesig_spark.sources.cells.spreadsheet_text import protect
 from facesig_spark.sources.formats import rttm
 from facesig_spark.stages import stage
 from facesig_spark.tasks.columns import Columns
 
 FILE_KINDS = (".csv", ".parquet", ".rttm")
+DELTA_LOG = "_delta_log"
 
 
 def destination(out: str | Path, inputs: Iterable[str] = ()) -> Location:
@@ -29,13 +32,27 @@ def destination(out: str | Path, inputs: Iterable[str] = ()) -> Location:
     target = Location.of(out)
     if any(Path(path).resolve().is_relative_to(target.path) for path in inputs):
         raise InputError(f"--out {target.shown} would overwrite an input")
+    if target.holds(MARKER) or target.lies_beside(MARKER):
+        raise InputError(f"--out {target.shown} is inside a catalogue")
+    if target.lies_beside(DELTA_LOG):
+        raise InputError(f"--out {target.shown} is inside a Delta table")
     if not target.scheme:
-        folders = [folder for folder in Path(target.path, "_").parents if folder.is_dir()]
-        if any((folder / MARKER).exists() for folder in folders):
-            raise InputError(f"--out {target.shown} is inside a catalogue")
-        if not os.access(folders[0], os.W_OK) or any(map(Path.is_file, Path(target.path).parents)):
+        nearest = next(folder for folder in Path(target.path, "_").parents if folder.is_dir())
+        if not os.access(nearest, os.W_OK) or any(map(Path.is_file, Path(target.path).parents)):
             raise InputError(f"--out {target.shown} can't be written")
     return target
+
+
+def folder_destination(out: str | Path, names: Iterable[str] = ()) -> Location:
+    """A folder that is to get the files `names`."""
+    folder = destination(out)
+    if folder.kind == FileType.File:
+        raise InputError(f"--out {folder.shown} is a file, not a folder")
+    if folder.holds(DELTA_LOG):
+        raise InputError(f"--out {folder.shown} is a Delta table. Name a plain folder")
+    for name in names:
+        _refuse_to_replace(folder / name)
+    return folder
 
 
 def table_destination(
@@ -46,20 +63,35 @@ def table_destination(
         raise InputError(f"--out {target.shown}: only `export` writes RTTM")
     if target.path.lower().endswith((".html", ".htm")) and target.kind == FileType.NotFound:
         raise InputError(f"--out {target.shown} would be a table. For a page, give --report")
+    _refuse_to_replace(target)
+    return target
+
+
+def _refuse_to_replace(target: Location) -> None:
+    """Whatever is there must be empty, or an earlier output of the same form."""
+    info = target.filesystem.get_file_info(target.path)
+    if info.type == FileType.NotFound:
+        return
     if is_one_file(target):
-        if target.kind == FileType.Directory:
+        if info.type == FileType.Directory:
             raise InputError(f"--out {target.shown} is a folder")
-    elif target.kind == FileType.File:
+        if not info.size:
+            return
+    elif info.type == FileType.File:
         raise InputError(
             f"--out {target.shown} is a file. To write one, end its name in .csv or .parquet"
         )
-    elif target.kind == FileType.Directory:
-        names = {
-            info.base_name for info in target.filesystem.get_file_info(FileSelector(target.path))
-        }
-        if names and "_delta_log" not in names:
+    elif not target.holds(DELTA_LOG):
+        if target.filesystem.get_file_info(FileSelector(target.path)):
             raise InputError(f"--out {target.shown} is a folder of other files, not a Delta table")
-    return target
+        return
+    elif not DeltaTable.is_deltatable(target.for_delta_rs):
+        return  # a first write crashed before its commit
+    if not own_outputs.kind_of(target.filesystem, info, target.for_delta_rs):
+        raise InputError(
+            f"--out {target.shown} exists, and facesig did not write it, or it was changed since. "
+            "Remove it, or name another place"
+        )
 
 
 def is_one_file(target: Location) -> bool:
@@ -71,8 +103,7 @@ def write(rows: DataFrame, out: str | Path | Location) -> None:
     """A file appears whole or not at all. A Delta table gets a new version."""
     target = out if isinstance(out, Location) else Location.of(out)
     if not is_one_file(target):
-        _refuse_another_table(rows, target)
-        rows.write.format("delta").mode("overwrite").save(target.for_spark)
+        _write_table(rows, target)
         return
     folder, _, name = target.path.rpartition("/")
     draft, filesystem = f"{folder}/.{name}.{uuid.uuid4().hex}", target.filesystem
@@ -86,15 +117,19 @@ def write(rows: DataFrame, out: str | Path | Location) -> None:
             filesystem.delete_file(draft)
 
 
-def _refuse_another_table(rows: DataFrame, target: Location) -> None:
-    if (target / "_delta_log").kind == FileType.NotFound:
-        return
-    if rows.sparkSession.read.format("delta").load(target.for_spark).columns != rows.columns:
-        raise InputError(f"--out {target.shown} is a Delta table of something else")
+def _write_table(rows: DataFrame, target: Location) -> None:
+    kind = own_outputs.kind_with(rows.columns)
+    if DeltaTable.is_deltatable(target.for_delta_rs):
+        info = target.filesystem.get_file_info(target.path)
+        if own_outputs.kind_of(target.filesystem, info, target.for_delta_rs) != kind:
+            raise InputError(f"--out {target.shown} is a Delta table of something else")
+    options = {"userMetadata": f"{own_outputs.MARK}={kind}", "overwriteSchema": "true"}
+    rows.write.save(target.for_spark, "delta", "overwrite", None, **options)
 
 
 def _write_file(rows: DataFrame, kind: str, stream: pa.NativeFile) -> None:
-    schema = to_arrow_schema(rows.schema)
+    mark = {own_outputs.MARK: own_outputs.kind_with(rows.columns)}
+    schema = to_arrow_schema(rows.schema).with_metadata(mark)
     if kind == ".rttm":
         for table in _streamed(rows):
             stream.write("".join(f"{line}\n" for line in rttm.lines(table).to_pylist()).encode())

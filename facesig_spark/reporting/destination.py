@@ -27,11 +27,11 @@ def _problem(target: Location, outside: tuple[str, ...]) -> str | None:
     if path.suffix.lower() not in (".html", ".htm"):
         return "its name must end in .html"
     for folder in map(Location.of, outside):
-        if folder.scheme == target.scheme and path.is_relative_to(folder.path):
+        if target.is_inside(folder):
             return f"it must lie outside {folder.shown}, where facesig expects only data"
+    if target.lies_beside(MARKER):
+        return "that is inside a catalogue"
     if not target.scheme:
-        if any((folder / MARKER).exists() for folder in path.parents):
-            return "that is inside a catalogue"
         nearest = next(place for place in (path, *path.parents) if place.exists())
         if nearest != path and not nearest.is_dir():
             return f"{nearest} is not a folder"
