@@ -7,6 +7,7 @@ from pyarrow.fs import FileSystem
 from facesig_spark.faces.models import Models
 from facesig_spark.faces.scanning import scan
 from facesig_spark.faces.sightings import Sightings, joined
+from facesig_spark.video.faults import reading
 from facesig_spark.video.isolation import isolated
 from facesig_spark.video.probing import Slice
 
@@ -17,5 +18,5 @@ def extract(filesystem: FileSystem, path: str, part: Slice, models: Models) -> S
 
 
 def _windows(filesystem: FileSystem, path: str, part: Slice, models: Models) -> Iterator[Sightings]:
-    with filesystem.open_input_file(path) as file:
+    with reading(filesystem, path) as file:
         yield from scan(file, models, *part)

@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 from facesig_spark.errors import FacesigError
-from facesig_spark.video.decoding import UnreadableVideo
+from facesig_spark.video.faults import UnreadableVideo
 
 STALL_SECONDS = 300
 ISOLATED = "FACESIG_ISOLATED"  # set in that process's environment

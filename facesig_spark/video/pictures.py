@@ -6,11 +6,16 @@ import numpy as np
 from av import VideoFrame
 from av.video.reformatter import VideoReformatter
 
+UPRIGHT = (1, 0, 0, 1)
+# By their numbers in H.273. The scaler refuses the others, which are read as BT.709: the hues
+# come out wrong, and neither faces nor motion depend on those.
+KNOWN_MATRICES, BT709 = (0, 1, 2, 4, 5, 6, 7, 9), 1
+
 
 class Picture(NamedTuple):
     frame: VideoFrame
     pixel_aspect: float = 1.0
-    display: tuple[int, ...] = (1, 0, 0, 1)  # (a, b, c, d) shows (x, y) at (ax + cy, bx + dy)
+    display: tuple[int, ...] = UPRIGHT  # (a, b, c, d) shows (x, y) at (ax + cy, bx + dy)
 
     @property
     def area(self) -> float:
@@ -25,6 +30,8 @@ class Picture(NamedTuple):
         """A scaler is costly to set up, and keeps its set-up while the sizes stay the same."""
         width = max(1, round(self.frame.width * self.pixel_aspect * zoom))
         height = max(1, round(self.frame.height * zoom))
+        if self.frame.colorspace not in KNOWN_MATRICES:
+            self.frame.colorspace = BT709
         pixels = scaler.reformat(self.frame, width, height, "rgb24", threads=1).to_ndarray()
         a, b, c, d = self.display
         if abs(b) > abs(a):

@@ -8,6 +8,7 @@ from pyarrow.fs import FileSystem
 from facesig_spark.signature.quartets import MAX_SECONDS
 from facesig_spark.video.clock import WINDOW_MS
 from facesig_spark.video.decoding import first_picture
+from facesig_spark.video.faults import reading
 from facesig_spark.video.isolation import isolated
 
 SLICE_MS = 60 * WINDOW_MS
@@ -36,6 +37,6 @@ def probe(filesystem: FileSystem, path: str, slice_ms: int = SLICE_MS) -> Probe:
 
 
 def _size_and_length(filesystem: FileSystem, path: str) -> Iterator[tuple[int, int, int]]:
-    with filesystem.open_input_file(path) as file:
+    with reading(filesystem, path) as file:
         picture, length_ms = first_picture(file)
         yield *picture.size, length_ms

@@ -14,7 +14,7 @@ from facesig_spark.faces.identities import STRANGER, admit, recognise
 from facesig_spark.faces.sightings import joined
 from facesig_spark.faces.tracking import quartets, tracks_of
 from facesig_spark.video import isolation
-from facesig_spark.video.decoding import UnreadableVideo
+from facesig_spark.video.faults import UnreadableVideo
 from facesig_spark.video.probing import Slice, probe
 
 DISK = LocalFileSystem()

@@ -25,7 +25,7 @@ from facesig_spark.sources import Split
 from facesig_spark.sources.video_files import digest
 from facesig_spark.stages import stage
 from facesig_spark.tasks.columns import Columns
-from facesig_spark.video.decoding import UnreadableVideo
+from facesig_spark.video.faults import UnreadableVideo
 from facesig_spark.video.probing import Slice, probe
 
 # A batch starts small, for an early estimate of the time left, and doubles. Twelve slices are an
