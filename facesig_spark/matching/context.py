@@ -5,7 +5,7 @@ Copies of one work agree around the stretch as well. Episodes that share a title
 
 import numpy as np
 
-from facesig_spark.matching.compiled import kernel
+from facesig_spark.matching.compiled.jit import kernel
 from facesig_spark.matching.lanes import MS, first_at_least
 from facesig_spark.signature.arrays import Floats, Ints, Signatures
 

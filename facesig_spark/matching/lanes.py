@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from facesig_spark.matching.compiled import inner, kernel
+from facesig_spark.matching.compiled.jit import inner, kernel
 from facesig_spark.signature.arrays import Floats, Ints, Signatures
 
 MS = 0.001

@@ -6,16 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from facesig_spark.matching.lanes import as_pulses, extents
-from facesig_spark.matching.probes import BRIEF_PULSES, CELL, Probes, make_probes
-from facesig_spark.matching.scan import scan
-from facesig_spark.matching.seeds import TIERS, new_shortlist
-from facesig_spark.matching.segments import SURE
-from facesig_spark.matching.sieves import USUAL, Sieve
+from facesig_spark.matching.score.fitting import SURE
+from facesig_spark.matching.score.verify import Quota, drop_repeats, verify
+from facesig_spark.matching.segments import SEGMENT
+from facesig_spark.matching.shortlist.inverted_index import Scope, make_postings
+from facesig_spark.matching.shortlist.probes import BRIEF_PULSES, CELL, Probes, make_probes
+from facesig_spark.matching.shortlist.pruning import USUAL, Sieve
+from facesig_spark.matching.shortlist.scan import scan
+from facesig_spark.matching.shortlist.seeds import TIERS, new_shortlist
+from facesig_spark.matching.shortlist.unnamed import is_unnamed, scan_unnamed
 from facesig_spark.matching.significance import ALIKE_RATIO
 from facesig_spark.matching.speeds import speed_groups
-from facesig_spark.matching.unnamed import is_unnamed, scan_unnamed
-from facesig_spark.matching.verify import SEGMENT, Quota, drop_repeats, verify
-from facesig_spark.matching.visitors import Scope, make_postings
 from facesig_spark.signature.arrays import Floats, Ints, Signatures
 
 LONG_PULSES = 64

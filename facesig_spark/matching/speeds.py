@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from facesig_spark.matching.compiled import inner
+from facesig_spark.matching.compiled.jit import inner
 from facesig_spark.signature.arrays import Floats
 
 FILM_TO_PAL = 25 / 23.976

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from facesig_spark.matching import paper
-from facesig_spark.matching.assignment import assigned
 from facesig_spark.matching.context import contexts
-from facesig_spark.matching.overlap import as_signal, similarities
+from facesig_spark.matching.paper import search as paper
+from facesig_spark.matching.paper.overlap import as_signal, similarities
+from facesig_spark.matching.score.assignment import assigned
 from facesig_spark.matching.search import search
 from facesig_spark.signature.arrays import from_rows
 

@@ -12,12 +12,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from facesig_spark.matching import paper, sieves
-from facesig_spark.matching.assignment import assigned
 from facesig_spark.matching.context import contexts
 from facesig_spark.matching.lanes import MS, as_pulses
-from facesig_spark.matching.overlap import as_signal, similarities
+from facesig_spark.matching.paper import search as paper
+from facesig_spark.matching.paper.overlap import as_signal, similarities
+from facesig_spark.matching.score.assignment import assigned
 from facesig_spark.matching.search import SelfJoin, search
+from facesig_spark.matching.shortlist import pruning as sieves
 from facesig_spark.settings import Settings
 from facesig_spark.signature.arrays import Signatures
 from facesig_spark.signature.packed import PACKED, unpack

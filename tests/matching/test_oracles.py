@@ -7,10 +7,10 @@ import numba
 import numpy as np
 import pytest
 
-from facesig_spark.matching import pairing
-from facesig_spark.matching.channels import SCALES, log_density, shape_of
-from facesig_spark.matching.faults import STRAY_NATS, TYPICAL_COSTS
-from facesig_spark.matching.vectors import WIDTH, bits_at_least, lowest_bit, sum_rows
+from facesig_spark.matching.compiled.vectors import WIDTH, bits_at_least, lowest_bit, sum_rows
+from facesig_spark.matching.score import pairing
+from facesig_spark.matching.score.channels import SCALES, log_density, shape_of
+from facesig_spark.matching.score.faults import STRAY_NATS, TYPICAL_COSTS
 
 
 @numba.njit

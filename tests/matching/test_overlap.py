@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from footage import episode, part, quartets, signatures
 
-from facesig_spark.matching import paper
-from facesig_spark.matching.overlap import as_signal, similarities
-from facesig_spark.matching.verify import SEGMENT
+from facesig_spark.matching.paper import search as paper
+from facesig_spark.matching.paper.overlap import as_signal, similarities
+from facesig_spark.matching.segments import SEGMENT
 
 PERSONS, FRAMES = 3, 120
 EXHAUSTIVE = paper.Rules(trusted=1000, reject_share=1.0, threshold=2.0, top=1)

@@ -6,12 +6,14 @@ from footage import episode, noisy, part, signatures
 from judging import judged
 from patterns import as_a_panel
 
-from facesig_spark.matching import chance, sieves, visitors
 from facesig_spark.matching.context import SAMPLES, STEP, contexts
-from facesig_spark.matching.probes import make_probes
+from facesig_spark.matching.score import chance
 from facesig_spark.matching.search import SelfJoin, search
+from facesig_spark.matching.segments import SEGMENT
+from facesig_spark.matching.shortlist import inverted_index as visitors
+from facesig_spark.matching.shortlist import pruning as sieves
+from facesig_spark.matching.shortlist.probes import make_probes
 from facesig_spark.matching.speeds import speed_groups
-from facesig_spark.matching.verify import SEGMENT
 
 SERIAL = [episode(seed, 1800) for seed in range(300)]
 

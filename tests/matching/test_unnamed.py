@@ -8,7 +8,7 @@ from footage import noisy, part, signatures, spliced
 from judging import SERIES, SOURCE, bounds, copies, judged
 from patterns import as_a_dialogue, as_a_panel, on_a_beat, on_a_grid
 
-from facesig_spark.matching.assignment import assigned, best_assignment
+from facesig_spark.matching.score.assignment import assigned, best_assignment
 from facesig_spark.matching.search import search
 
 

@@ -6,7 +6,8 @@ its prior, so that fitting earns nothing by itself.
 
 import numpy as np
 
-from facesig_spark.matching.alignment import (
+from facesig_spark.matching.compiled.jit import inner, kernel
+from facesig_spark.matching.score.alignment import (
     END,
     NATS,
     PAIRS,
@@ -16,11 +17,16 @@ from facesig_spark.matching.alignment import (
     UNSURPRISING,
     Alignment,
 )
-from facesig_spark.matching.chance import CEILING, SURPRISE, TELLING, WEIGHT
-from facesig_spark.matching.channels import SCALES, log_density, log_erased, shape_of
-from facesig_spark.matching.compiled import inner, kernel
-from facesig_spark.matching.faults import DROPPED, STRAY, STRAY_NATS, TYPICAL_COSTS, tally_nats
-from facesig_spark.matching.pairing import QUERY, VIDEO, earned
+from facesig_spark.matching.score.chance import CEILING, SURPRISE, TELLING, WEIGHT
+from facesig_spark.matching.score.channels import SCALES, log_density, log_erased, shape_of
+from facesig_spark.matching.score.faults import (
+    DROPPED,
+    STRAY,
+    STRAY_NATS,
+    TYPICAL_COSTS,
+    tally_nats,
+)
+from facesig_spark.matching.score.pairing import QUERY, VIDEO, earned
 from facesig_spark.signature.arrays import Floats
 
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facesig_spark.matching.compiled import inner, kernel
+from facesig_spark.matching.compiled.jit import inner, kernel
 from facesig_spark.matching.lanes import first_at_least, sorted_order
-from facesig_spark.matching.probes import Probes
+from facesig_spark.matching.shortlist.probes import Probes
 from facesig_spark.signature.arrays import Floats, Ints
 
 WHOLE, HALF_BITS = 4096, 16  # a share is two fractions of WHOLE in one integer: time, then pulses

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facesig_spark.matching.compiled import inlined, inner
+from facesig_spark.matching.compiled.jit import inlined, inner
 from facesig_spark.signature.arrays import Floats, Ints
 
 TIERS = 16  # levels of cast agreement

@@ -13,10 +13,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facesig_spark.matching.chance import CEILING, SURPRISE, WEIGHT
-from facesig_spark.matching.channels import SCALES, log_density, log_erased, shape_of
-from facesig_spark.matching.compiled import inner, kernel
-from facesig_spark.matching.faults import (
+from facesig_spark.matching.compiled.jit import inner, kernel
+from facesig_spark.matching.score.chance import CEILING, SURPRISE, WEIGHT
+from facesig_spark.matching.score.channels import SCALES, log_density, log_erased, shape_of
+from facesig_spark.matching.score.faults import (
     BRIEF_GAP,
     BRIEF_PULSE,
     DROPPED,

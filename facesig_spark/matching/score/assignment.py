@@ -5,7 +5,7 @@ A label that holds in one video only has a negative key, and may be anyone whom 
 
 import numpy as np
 
-from facesig_spark.matching.compiled import inner, kernel
+from facesig_spark.matching.compiled.jit import inner, kernel
 from facesig_spark.matching.lanes import MS, find_lane, first_at_least
 from facesig_spark.signature.arrays import Floats, Ints, Signatures
 

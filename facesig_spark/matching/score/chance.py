@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facesig_spark.matching.compiled import inlined, inner, kernel
+from facesig_spark.matching.compiled.jit import inlined, inner, kernel
 from facesig_spark.matching.lanes import MS, sorted_order
 from facesig_spark.signature.arrays import Floats, Ints, Signatures
 

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from facesig_spark.matching.compiled import kernel
+from facesig_spark.matching.compiled.jit import kernel
 from facesig_spark.signature.arrays import Floats
 
 # The brief form of each of the first four, which tools lose more easily, is that number plus one.

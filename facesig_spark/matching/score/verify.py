@@ -4,33 +4,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facesig_spark.matching.alignment import Line, Reference
-from facesig_spark.matching.assignment import by_name, by_timing, has_labels
-from facesig_spark.matching.chance import Edges, describe, distinct_edges
-from facesig_spark.matching.compiled import inlined, inner, kernel
-from facesig_spark.matching.probes import Probes
-from facesig_spark.matching.seeds import STRONG_SCORE
-from facesig_spark.matching.segments import MOST_ROUNDS, SURE, Fit, follow, is_whole, widened
+from facesig_spark.matching.compiled.jit import inlined, inner, kernel
+from facesig_spark.matching.score.alignment import Line, Reference
+from facesig_spark.matching.score.assignment import by_name, by_timing, has_labels
+from facesig_spark.matching.score.chance import Edges, describe, distinct_edges
+from facesig_spark.matching.score.fitting import MOST_ROUNDS, SURE, Fit, follow, is_whole, widened
+from facesig_spark.matching.segments import SEGMENT
+from facesig_spark.matching.shortlist.probes import Probes
+from facesig_spark.matching.shortlist.seeds import STRONG_SCORE
 from facesig_spark.signature.arrays import Floats, Signatures
 
 SAME_LINE = 4.0  # seconds between two lines that tell the same story
 # A title that is too plain to be sure of must fill a quota too, or all episodes are paired.
 LIKELY, LIKELY_SHARE = 10.0, 0.5
-
-SEGMENT = np.dtype(
-    [
-        ("query", np.int32),
-        ("video", np.int32),
-        ("offset", np.float64),
-        ("speed", np.float64),
-        ("low", np.float64),
-        ("high", np.float64),
-        ("nats", np.float64),
-        ("informative_edges", np.float32),
-        ("tier", np.int32),
-    ],
-    align=True,
-)
 
 
 class Quota(NamedTuple):

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facesig_spark.matching.assignment import NOBODY
-from facesig_spark.matching.chance import CEILING, SURPRISE, WEIGHT, Edges, judge_between
-from facesig_spark.matching.channels import SCALES, log_density, shape_of
-from facesig_spark.matching.compiled import inner, kernel
-from facesig_spark.matching.faults import DROPPED, KINDS, LOST, LOST_NATS, PRICED
+from facesig_spark.matching.compiled.jit import inner, kernel
 from facesig_spark.matching.lanes import MS, first_at_least, sorted_order
-from facesig_spark.matching.pairing import (
+from facesig_spark.matching.score.assignment import NOBODY
+from facesig_spark.matching.score.chance import CEILING, SURPRISE, WEIGHT, Edges, judge_between
+from facesig_spark.matching.score.channels import SCALES, log_density, shape_of
+from facesig_spark.matching.score.faults import DROPPED, KINDS, LOST, LOST_NATS, PRICED
+from facesig_spark.matching.score.pairing import (
     OFF,
     PAIR,
     QUERY,

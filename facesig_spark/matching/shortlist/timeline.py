@@ -15,9 +15,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facesig_spark.matching.compiled import inner, kernel
+from facesig_spark.matching.compiled.jit import inner, kernel
 from facesig_spark.matching.lanes import MS, first_at_least
-from facesig_spark.matching.probes import CELL, add_presence
+from facesig_spark.matching.shortlist.probes import CELL, add_presence
 from facesig_spark.signature.arrays import Floats, Ints, Signatures
 
 REEL_CELLS = 256

@@ -5,14 +5,26 @@ No cast can narrow it, so it reads every second of every video.
 
 import numpy as np
 
-from facesig_spark.matching.compiled import inner, kernel
+from facesig_spark.matching.compiled.jit import inner, kernel
+from facesig_spark.matching.compiled.vectors import WIDE, sum_wide_rows
 from facesig_spark.matching.lanes import MS
-from facesig_spark.matching.planes import EDGE_BINS, MARGIN_CELLS, NAT, REEL_CELLS, cells_of
-from facesig_spark.matching.probes import BRIEF_PULSES, CELL, Probes
-from facesig_spark.matching.scan import OFF_SPEED, Scratch, Stretch, gather_edge_rows, new_scratch
-from facesig_spark.matching.seeds import SEED, Place, Shortlist, is_worth_keeping, keep
-from facesig_spark.matching.vectors import WIDE, sum_wide_rows
-from facesig_spark.matching.visitors import Scope
+from facesig_spark.matching.shortlist.inverted_index import Scope
+from facesig_spark.matching.shortlist.probes import BRIEF_PULSES, CELL, Probes
+from facesig_spark.matching.shortlist.scan import (
+    OFF_SPEED,
+    Scratch,
+    Stretch,
+    gather_edge_rows,
+    new_scratch,
+)
+from facesig_spark.matching.shortlist.seeds import SEED, Place, Shortlist, is_worth_keeping, keep
+from facesig_spark.matching.shortlist.timeline import (
+    EDGE_BINS,
+    MARGIN_CELLS,
+    NAT,
+    REEL_CELLS,
+    cells_of,
+)
 from facesig_spark.signature.arrays import Floats, Ints, Signatures
 
 BLUR = 0.6  # seconds: timing noise, and the rounding of a probe's edges to whole seconds

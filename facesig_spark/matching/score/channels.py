@@ -5,7 +5,7 @@ A residual is the query's edge, placed on the video's clock, minus the video's e
 
 import numpy as np
 
-from facesig_spark.matching.compiled import inner
+from facesig_spark.matching.compiled.jit import inner
 
 Shape = tuple[float, float, float, float, float, float]
 SHORTEST_PULSE = 0.2  # seconds: tools report nothing shorter

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from facesig_spark.matching.assignment import by_name, of_segment
-from facesig_spark.matching.compiled import inner, kernel
+from facesig_spark.matching.compiled.jit import inner, kernel
 from facesig_spark.matching.lanes import MS, first_at_least, is_disjoint
+from facesig_spark.matching.score.assignment import by_name, of_segment
 from facesig_spark.signature.arrays import Floats, Ints, Signatures
 
 

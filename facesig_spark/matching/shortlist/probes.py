@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facesig_spark.matching.compiled import inner, kernel
+from facesig_spark.matching.compiled.jit import inner, kernel
+from facesig_spark.matching.compiled.vectors import WIDTH
 from facesig_spark.matching.lanes import MS, first_at_least, sorted_order
-from facesig_spark.matching.vectors import WIDTH
 from facesig_spark.signature.arrays import Floats, Ints, Signatures
 from facesig_spark.signature.trusted import WINDOW_PULSES
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facesig_spark.matching.compiled import inner, kernel
+from facesig_spark.matching.compiled.jit import inner, kernel
 from facesig_spark.matching.lanes import MS, extents, find_lane, first_at_least, sorted_order
-from facesig_spark.matching.verify import SEGMENT
+from facesig_spark.matching.segments import SEGMENT
 from facesig_spark.signature.arrays import Floats, Ints, Signatures
 
 POPULAR = 4.0  # times the appearances of the query's typical person

@@ -8,8 +8,31 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facesig_spark.matching.compiled import inlined, inner, kernel
-from facesig_spark.matching.planes import (
+from facesig_spark.matching.compiled.jit import inlined, inner, kernel
+from facesig_spark.matching.compiled.vectors import (
+    WIDE,
+    WIDTH,
+    bits_at_least,
+    lowest_bit,
+    sum_rows,
+    sum_wide_rows,
+)
+from facesig_spark.matching.shortlist.inverted_index import (
+    Postings,
+    Scope,
+    choose_visitors,
+    no_visitors,
+)
+from facesig_spark.matching.shortlist.probes import CAST_UNIT, CELL, Probes, Terms
+from facesig_spark.matching.shortlist.seeds import (
+    SEED,
+    TIERS,
+    Place,
+    Shortlist,
+    is_worth_keeping,
+    keep,
+)
+from facesig_spark.matching.shortlist.timeline import (
     CAST_CELLS,
     MARGIN_CELLS,
     NAT,
@@ -21,17 +44,6 @@ from facesig_spark.matching.planes import (
     empty_reel,
     erase,
 )
-from facesig_spark.matching.probes import CAST_UNIT, CELL, Probes, Terms
-from facesig_spark.matching.seeds import SEED, TIERS, Place, Shortlist, is_worth_keeping, keep
-from facesig_spark.matching.vectors import (
-    WIDE,
-    WIDTH,
-    bits_at_least,
-    lowest_bit,
-    sum_rows,
-    sum_wide_rows,
-)
-from facesig_spark.matching.visitors import Postings, Scope, choose_visitors, no_visitors
 from facesig_spark.signature.arrays import Floats, Ints, Signatures
 
 FULL_AGREEMENT = CAST_UNIT * SHARE_UNIT

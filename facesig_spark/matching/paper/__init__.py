@@ -1,0 +1,1 @@
+"""The search and the similarity of the paper, as it describes them."""
