@@ -2,7 +2,6 @@
 
 import codecs
 import io
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import pyarrow as pa
@@ -33,11 +32,6 @@ class Split:
         encoding = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
         return io.TextIOWrapper(self.open(page), encoding)
 
-    def lines(self, stream: io.TextIOWrapper) -> Iterator[str]:
-        while line := stream.readline(MAX_DOCUMENT_BYTES + 1):
-            self.limit(len(line))
-            yield line
-
     def page_origin(self, page: int) -> str:
         folder, slash, _ = self.origin.rpartition("/")
         return folder + slash + self.paths[page].rpartition("/")[2]
@@ -54,5 +48,5 @@ class Split:
         if size > MAX_DOCUMENT_BYTES:
             raise InputError(
                 f"{self.origin}: more than {MAX_DOCUMENT_BYTES // 2**20} MB, the limit for this "
-                "format. CSV, JSON Lines and Parquet have none"
+                "format, which is read whole. Split it, or save it as CSV or Parquet"
             )

@@ -22,6 +22,14 @@ SPEAKER\ta%2Fb  1 2 1 <NA> <NA> 3 <NA>
     ]
 
 
+def test_a_diarisers_labels_hold_in_one_recording(tmp_path):
+    labels = dict.fromkeys(["S0", "S12", "s3", "S_104", "MS1", "C0", "cluster_2", "spk00"], True)
+    labels |= dict.fromkeys(["MEO015", "P05", "id10270", "1272", "Sam2"], False)
+    text = "".join(f"SPEAKER a 1 0 1 <NA> <NA> {label} <NA> <NA>\n" for label in labels)
+    read = rows(write(tmp_path / "t.rttm", text))
+    assert {row["person"]: row["per_video"] for row in read} == labels
+
+
 def test_written_rttm_reads_back_with_no_names_merged(tmp_path):
     names = ["Ann Lee", "Ann_Lee", "Ann%20Lee", "Ann\u00a0Lee", None]
     table = pa.table(

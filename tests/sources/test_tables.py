@@ -1,6 +1,7 @@
 """Quartet tables as people save them."""
 
 import csv
+import gzip
 import re
 from datetime import time, timedelta
 
@@ -15,7 +16,7 @@ from sources.saving import rows, spans, tables, workbook, write
 from facesig_spark.errors import InputError
 from facesig_spark.sources import ReadOptions, check, split
 from facesig_spark.sources.cells.spreadsheet_text import protect, restore
-from facesig_spark.sources.formats import delimited
+from facesig_spark.sources.formats import delimited, json_files
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=100)
 TOP = "video_id,person,start,end\n"
@@ -238,6 +239,24 @@ def test_a_document_past_the_limit_is_refused(tmp_path, monkeypatch):
     ]:
         with pytest.raises(InputError, match="the limit for this format"):
             rows(write(tmp_path / name, content))
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "filler"),
+    [
+        ("t.csv.gz", "person,start,end\n", "x"),
+        ("t.csv.gz", "person,start,end\n", '"x\n",'),
+        ("t.rttm.gz", ";; a comment\n", "x"),
+        ("t.jsonl.gz", '{"person": "Ann", "start": 1, "end": 2}\n', "x"),
+    ],
+)
+def test_a_line_of_gigabytes_is_refused_unread(tmp_path, monkeypatch, name, first, filler):
+    monkeypatch.setattr(json_files, "MAX_DOCUMENT_BYTES", 2**20)
+    monkeypatch.setattr(delimited, "MAX_ROW_BYTES", 2**20)
+    member = gzip.compress((filler * (2**23 // len(filler))).encode(), 1)
+    (tmp_path / name).write_bytes(gzip.compress(first.encode()) + member * 400)
+    with pytest.raises(InputError, match=r"line 2: more than \d+ MB, the limit for one line"):
+        rows(tmp_path / name)
 
 
 def test_parquet_types(tmp_path):

@@ -22,6 +22,7 @@ from facesig_spark.sources.cells.rows import (
 )
 from facesig_spark.sources.cells.spreadsheet_text import restore
 from facesig_spark.sources.formats.csv_head import HEAD_CHARACTERS, Head, find_head
+from facesig_spark.sources.formats.text_lines import MAX_ROW_BYTES, Lines
 from facesig_spark.sources.options import ReadOptions
 from facesig_spark.sources.split import Split
 
@@ -98,9 +99,13 @@ def text_batches(split: Split, head: Head, encoding: str) -> Iterator[list[pa.Ar
 
 def _numbered_rows(split: Split, head: Head, encoding: str) -> Iterator[tuple[int, list[str]]]:
     with split.open_text(encoding) as stream:
-        reader = csv.reader(islice(stream, head.lines, None), delimiter=head.delimiter)
+        lines = Lines(stream, split.origin, MAX_ROW_BYTES, spans=True)
+        for _ in islice(lines, head.lines):
+            lines.end_record()
+        reader = csv.reader(lines, delimiter=head.delimiter)
         line = head.lines + 1
         for row in reader:
+            lines.end_record()
             if len(row) == len(head.headers):
                 yield line, row
             elif "".join(row).strip():

@@ -17,6 +17,7 @@ from facesig_spark.sources.cells.rows import (
 )
 from facesig_spark.sources.formats import rekognition, video_indexer
 from facesig_spark.sources.formats.json_objects import JsonObject
+from facesig_spark.sources.formats.text_lines import Lines
 from facesig_spark.sources.options import ReadOptions
 from facesig_spark.sources.split import MAX_DOCUMENT_BYTES, Split
 
@@ -66,7 +67,9 @@ def _values(split: Split, page: int) -> Iterator[tuple[int | None, Any]]:
     """Streamed if the first line is a whole value, and otherwise read whole."""
     with split.open_text(page=page) as stream:
         blank = True
-        for number, line in enumerate(split.lines(stream), 1):
+        for number, line in enumerate(
+            Lines(stream, split.page_origin(page), MAX_DOCUMENT_BYTES), 1
+        ):
             if line.strip():
                 try:
                     value = json.loads(line)

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from facesig_spark.errors import InputError
 from facesig_spark.sources.cells.rows import TEXT_BATCH_ROWS, Rows
+from facesig_spark.sources.formats.text_lines import MAX_ROW_BYTES, Lines
 from facesig_spark.sources.options import ReadOptions
 from facesig_spark.sources.split import Split
 
@@ -18,7 +19,8 @@ _ROLES = ("video_id", "person", "start", "duration", "confidence", "scope")
 _OTHER_TYPES = re.compile(
     r"SPKR-INFO|SEGMENT|NOSCORE|NO_RT_METADATA|LEXEME|NON-LEX|NON-SPEECH|FILLER|EDIT|IP|SU|CB|A/P"
 )
-_CLUSTER_NUMBER = re.compile(r"\d{1,2}|[A-Z]")
+# Diarisers number the speakers of each recording afresh: 3, B, S0, S12, MS4, C1, cluster_2.
+_CLUSTER_NUMBER = re.compile(r"\d{1,2}|[A-Z]|(?i:[MF]?S|C|cluster|sp|voice)[_#-]?\d{1,3}")
 
 
 def read(split: Split, options: ReadOptions) -> Iterator[Rows]:
@@ -29,7 +31,7 @@ def read(split: Split, options: ReadOptions) -> Iterator[Rows]:
         return Rows.from_text(_ROLES, records, lambda row: f"{split.origin}, line {numbers[row]}")
 
     with split.open_text(options.encoding) as stream:
-        for number, line in enumerate(split.lines(stream), 1):
+        for number, line in enumerate(Lines(stream, split.origin, MAX_ROW_BYTES), 1):
             fields = line.split()
             if not fields or fields[0].startswith((";", "#")):
                 continue
