@@ -45,14 +45,14 @@ def tracks_of(video: Sightings) -> Tracks:
 
 
 def quartets(tracks: Tracks, persons: np.ndarray) -> Appearances:
-    """`persons` has one for each embedding. A track of strangers only is person -1.
+    """`persons` has one for each embedding. That of -1 has no vote, and takes a track with none.
 
     A person's appearances join across short gaps, but never across a cut: that edge is evidence.
     """
     voted, track = np.unique(tracks.track, return_inverse=True)
     # Persons may take 63 bits, too many for ballots and floats. Their ranks stand in for them.
-    people = np.unique(np.append(persons, -1))
-    ranks = np.searchsorted(people, persons) - 1
+    people = np.unique(persons[persons != -1])
+    ranks = np.where(persons == -1, -1, np.searchsorted(people, persons))
     person, _ = vote(track, ranks[:, np.newaxis], tracks.score[:, np.newaxis])
     columns = person, *(column[voted] for column in (tracks.shot, tracks.start_ms, tracks.end_ms))
     rows = zip(*columns, tracks.score_sum[voted], strict=True)
@@ -66,4 +66,4 @@ def quartets(tracks: Tracks, persons: np.ndarray) -> Appearances:
     table = table[table[:, 3] - table[:, 2] >= MIN_APPEARANCE_MS]
     who, _, start, end = table[:, :4].T.astype(np.int64)
     confidence = np.minimum(table[:, 4] * SAMPLE_MS / (end - start), 1)
-    return Appearances(people[who + 1], start, end, confidence.astype(np.float32))
+    return Appearances(np.append(people, -1)[who], start, end, confidence.astype(np.float32))

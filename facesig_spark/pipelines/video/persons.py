@@ -11,16 +11,15 @@ from facesig_spark.faces.identities import STRANGER, Looks, admit, recognise
 from facesig_spark.faces.sightings import DIMENSIONS
 from facesig_spark.faces.tracking import Tracks, quartets
 from facesig_spark.pipelines.video import gallery
+from facesig_spark.pipelines.video.strangers import STRANGER_PREFIX
 from facesig_spark.signature.packed import binary_values
 from facesig_spark.signature.persons import person_key
 from facesig_spark.signature.quartets import QUARTETS
 
-# No input may hold a line break in a name, so no video has this person.
-STRANGER_LABEL = "a\nstranger"
-
 
 def label(tag: int) -> str:
-    return STRANGER_LABEL if tag == STRANGER else f"face-{tag:016x}"
+    """Negative tags are the strangers of one query."""
+    return f"{STRANGER_PREFIX} {-tag}" if tag < 0 else f"face-{tag:016x}"
 
 
 def looks_of(catalogue: Catalogue) -> Iterator[Looks]:
@@ -35,8 +34,20 @@ def embeddings_of(rows: pa.Table) -> np.ndarray:
 
 
 def recognised(videos: Mapping[str, Tracks], catalogue: Catalogue) -> pa.Table:
-    """The quartets of queries."""
-    return _quartets(videos, recognise(_embeddings(videos), looks_of(catalogue)))
+    """The quartets of queries. Each one's strangers are told apart, and match nobody."""
+    tags = recognise(_embeddings(videos), looks_of(catalogue))
+    return _quartets(
+        videos, np.concatenate([*map(_apart, videos.values(), _of_each(videos, tags))])
+    )
+
+
+def _apart(tracks: Tracks, tags: np.ndarray) -> np.ndarray:
+    """A track with any known face stays that person's. The others group as an ingest would."""
+    is_strange = ~np.isin(tracks.track, tracks.track[tags != STRANGER])
+    persons, _ = admit(tracks.embeddings[is_strange], [], 1)
+    tags = tags.copy()
+    tags[is_strange] = STRANGER - persons
+    return tags
 
 
 def admitted(videos: Mapping[str, Tracks], catalogue: Catalogue) -> tuple[pa.Table, pa.Table]:
@@ -66,10 +77,13 @@ def _embeddings(videos: Mapping[str, Tracks]) -> np.ndarray:
     return np.concatenate([tracks.embeddings for tracks in videos.values()])
 
 
+def _of_each(videos: Mapping[str, Tracks], faces: np.ndarray) -> list[np.ndarray]:
+    return np.split(faces, np.cumsum([len(tracks.embeddings) for tracks in videos.values()])[:-1])
+
+
 def _quartets(videos: Mapping[str, Tracks], tags: np.ndarray) -> pa.Table:
-    ends = np.cumsum([len(tracks.embeddings) for tracks in videos.values()])
     rows: list[tuple] = []
-    for (video_id, tracks), own in zip(videos.items(), np.split(tags, ends[:-1]), strict=True):
+    for (video_id, tracks), own in zip(videos.items(), _of_each(videos, tags), strict=True):
         found = quartets(tracks, own)
         if not len(found.person):
             rows.append((video_id, None, False, 0, 0, 0.0))
