@@ -2,10 +2,14 @@
 
 import re
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
+from importlib import resources
 
 from deltalake import DeltaTable, Schema
 from deltalake.transaction import AddAction, create_table_with_add_actions
+from pyarrow.fs import FileSelector
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import to_arrow_schema
@@ -16,19 +20,30 @@ from facesig_spark.catalogue.location import Location
 from facesig_spark.catalogue.schemas import columns, ddl, struct
 from facesig_spark.catalogue.writer import WRITTEN, write_files
 
-# The log keeps statistics after a vacuum, so none are taken of names or of their keys.
-_STATISTICS = {"evidence": "nats", "verdicts": "video_a"} | dict.fromkeys(
-    ("runs", "inbox", "queries", "results"), "run"
-)
+
+def names() -> set[str]:
+    """Of all schemas, so that upkeep can't miss a table. Those of results are never held."""
+    schemas = resources.files("facesig_spark") / "schemas"
+    return {file.name.removesuffix(".ddl") for file in schemas.iterdir()}
+
+
+def held(catalogue: Catalogue) -> list[str]:
+    """The tables that it has a folder for, committed or not."""
+    entries = catalogue.location.filesystem.get_file_info(FileSelector(catalogue.location.path))
+    return sorted(names() & {entry.base_name for entry in entries if not entry.is_file})
 
 
 def read(spark: SparkSession, catalogue: Catalogue, table: str) -> DataFrame:
-    # Spark takes each path as a pattern.
-    files = [re.sub(r"[\\*?[\]{}]", r"\\\g<0>", file.for_spark) for file in catalogue.files(table)]
-    if not files:
+    if not (files := [file.for_spark for file in catalogue.files(table)]):
         return empty(spark, table)
-    reader = spark.read.schema(ddl(table))
-    return reader.option("basePath", (catalogue.location / table).for_spark).parquet(*files)
+    folder = catalogue.location / table
+    reader = spark.read.schema(ddl(table)).option("basePath", folder.for_spark)
+    if ":" not in folder.path:  # Spark takes each path as a pattern
+        return reader.parquet(*(re.sub(r"[\\*?[\]{}]", r"\\\g<0>", file) for file in files))
+    # Hadoop's patterns can't hold a colon. Told not to expand them, Spark lists every file once for
+    # each path that looks like one. Only a recursive or a partitioned lookup drops the repeats.
+    is_flat = "bucket" not in columns(table)
+    return reader.option("__globPaths__", False).parquet(*files, recursiveFileLookup=is_flat)
 
 
 def empty(spark: SparkSession, table: str) -> DataFrame:
@@ -61,12 +76,16 @@ def write(rows: DataFrame, catalogue: Catalogue, table: str, mode: str = "append
         delta_schema,
         files,
         partition_by=partition_by,
-        configuration={
-            "delta.dataSkippingStatsColumns": _STATISTICS.get(table, "batch"),
-            "delta.enableDeletionVectors": "false",
-        },
+        configuration={**_statistics(table), "delta.enableDeletionVectors": "false"},
         storage_options=_storage_options(location),
     )
+
+
+def _statistics(table: str) -> dict[str, str]:
+    """The log keeps them after a vacuum, so none are taken of names, keys or ids."""
+    if harmless := [name for name in ("batch", "run") if name in columns(table)]:
+        return {"delta.dataSkippingStatsColumns": ",".join(harmless)}
+    return {"delta.dataSkippingNumIndexedCols": "0"}
 
 
 def _storage_options(location: Location) -> dict[str, str]:
@@ -85,8 +104,28 @@ def _with_every_column(catalogue: Catalogue, table: str) -> DeltaTable:
     return delta
 
 
-def sql_name(catalogue: Catalogue, table: str) -> str:
-    return f"delta.`{(catalogue.location / table).for_spark.replace('`', '``')}`"
+def execute(
+    spark: SparkSession, catalogue: Catalogue, verb: str, table: str, rest: str = ""
+) -> None:
+    """The SQL statement `verb table rest`."""
+    path = (catalogue.location / table).for_spark.replace("`", "``")
+    # Spark expands ${...} anywhere in a statement, even within a quoted path.
+    with configured(spark, "spark.sql.variable.substitute", "false"):
+        spark.sql(f"{verb} delta.`{path}` {rest}")
+
+
+@contextmanager
+def configured(spark: SparkSession, key: str, value: str | int) -> Iterator[None]:
+    """The session may be the caller's own, so it gets its setting back."""
+    before = spark.conf.get(key, None)
+    spark.conf.set(key, value)
+    try:
+        yield
+    finally:
+        if before is None:
+            spark.conf.unset(key)
+        else:
+            spark.conf.set(key, before)
 
 
 def delete(rows: DataFrame, catalogue: Catalogue, table: str) -> None:
@@ -105,6 +144,6 @@ def merge(rows: DataFrame, catalogue: Catalogue, table: str, clauses: str) -> No
     view, spark = f"facesig_{uuid.uuid4().hex}", rows.sparkSession
     rows.createTempView(view)
     try:
-        spark.sql(f"MERGE INTO {sql_name(catalogue, table)} AS old USING {view} AS new {clauses}")
+        execute(spark, catalogue, "MERGE INTO", table, f"AS old USING {view} AS new {clauses}")
     finally:
         spark.catalog.dropTempView(view)

@@ -1,4 +1,5 @@
 import shutil
+import subprocess
 
 import pytest
 from footage import episode, saved, table
@@ -6,6 +7,8 @@ from nights import AT_ONCE, rows_of, state, traces
 
 import facesig_spark as facesig
 from facesig_spark.catalogue import folder as catalogue_folder
+from facesig_spark.catalogue import tables
+from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.signature.persons import person_key
 
 NAME = "Zebulon Quixote"
@@ -21,16 +24,35 @@ def pristine(spark, tmp_path_factory):
     rows.to_parquet(folder / "inbox" / "all.parquet")
     for _, video in rows.groupby("video_id"):
         facesig.ingest(spark, folder / "catalogue", spark.createDataFrame(video))
-    facesig.nightly(spark, folder / "catalogue", folder / "inbox", settings=AT_ONCE)
+    inbox = shutil.copytree(folder / "inbox", folder / "uploads")
+    rows.query("video_id == 'b'").assign(video_id="upload").to_parquet(inbox / "upload.parquet")
+    (inbox / "bad.csv").write_text(f"person,start,end\n1,{NAME},2\n")
+    assert NAME in str(facesig.nightly(spark, folder / "catalogue", inbox, settings=AT_ONCE))
     return folder, rows
 
 
 @pytest.fixture
 def catalogue(pristine, tmp_path):
-    return shutil.copytree(pristine[0] / "catalogue", tmp_path / "catalogue")
+    """Its name is a pattern to Hadoop, and a variable to Spark's SQL."""
+    return shutil.copytree(pristine[0] / "catalogue", tmp_path / "[2027] 12:30 x${env:HOME}")
 
 
-def test_remove_is_all_or_nothing(spark, catalogue):
+def scratch_files_with(spark, text):
+    folders = spark.sparkContext._jsc.sc().env().blockManager().diskBlockManager().localDirsString()
+    found = subprocess.run(["grep", "-rlsF", text, *folders], capture_output=True, text=True)
+    return found.stdout.splitlines()
+
+
+def test_remove_is_all_or_nothing_and_reaches_every_table(spark, catalogue):
+    evidence = [("a", "b"), (None, "a"), (None, "b"), ("b", "c")]
+    rows = spark.createDataFrame(evidence, "video_a STRING, video_b STRING")
+    for name in ("evidence", "verdicts"):
+        padded = rows.unionByName(tables.empty(spark, name), allowMissingColumns=True)
+        tables.write(
+            padded.where("video_a IS NOT NULL" if name == "verdicts" else "true"),
+            Catalogue(catalogue),
+            name,
+        )
     with pytest.raises(facesig.InputError, match="no video 'x'"):
         facesig.remove(spark, catalogue, ["a", "x"])
     assert facesig.remove(spark, catalogue, ["a", "c"]) == 2
@@ -38,15 +60,22 @@ def test_remove_is_all_or_nothing(spark, catalogue):
         *rows_of(spark, catalogue, "videos").video_id,
         *rows_of(spark, catalogue, "quartets").video_id,
     } == {"b"}
+    # b must be searched again, as it has lost a holder.
+    assert [len(rows_of(spark, catalogue, name)) for name in ("evidence", "verdicts")] == [0, 0]
 
 
 def test_forget_leaves_no_trace_and_the_name_stays_out(spark, pristine, catalogue):
     folder, rows = pristine
-    secrets = NAME, person_key(NAME), person_key(NAME, "b")
+    secrets = NAME, person_key(NAME), person_key(NAME, "b"), person_key(NAME, "upload")
     facesig.maintain(spark, catalogue)  # leaves superseded files
     assert len(list(traces(catalogue, *secrets))) > 5
 
-    assert facesig.forget(spark, catalogue, f" {NAME.upper()}").videos == 2
+    shuffled = spark.createDataFrame([(NAME,)]).repartition(2)  # as an ingest leaves it
+    assert shuffled.collect() and scratch_files_with(spark, NAME)
+    del shuffled
+
+    done = facesig.forget(spark, catalogue, f" {NAME.upper()}")
+    assert (done.videos, done.queries, scratch_files_with(spark, NAME)) == (2, 3, [])
     assert list(traces(catalogue, *secrets)) == []
     assert facesig.export(spark, catalogue).count() == (rows.person != NAME).sum()
 
@@ -65,6 +94,10 @@ def test_maintain_changes_nothing_visible_and_disturbs_no_reader(
     before = state(spark, catalogue)
     killed_ingest(catalogue, saved(tmp_path / "d.parquet", d=episode(4, 100, range(30, 34))))
     (catalogue / "videos" / "part-uncommitted.parquet").write_bytes(b"PAR1")
+    theirs = [catalogue / "inbox" / "upload.mp4", catalogue / "groups" / "inner" / "facesig.json"]
+    for file in theirs:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.touch()
     monkeypatch.setattr(catalogue_folder, "QUARTETS_PER_FILE", 10)
     assert facesig.status(catalogue).maintenance_due
     reader = facesig.export(spark, catalogue)
@@ -76,6 +109,8 @@ def test_maintain_changes_nothing_visible_and_disturbs_no_reader(
     assert "d" not in set(series.video_id) and series.bucket.max() >= 16
     assert set(rows_of(spark, catalogue, "persons").person) == set(series.person)
 
+    monkeypatch.undo()
     facesig.maintain(spark, catalogue, settings=facesig.Settings.load(keep_hours=0))
     assert len(list((catalogue / "videos").glob("*.parquet"))) == 1
+    assert all(file.exists() for file in theirs)
     assert state(spark, catalogue) == before

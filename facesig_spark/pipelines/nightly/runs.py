@@ -60,6 +60,6 @@ def clear_unfinished(spark: SparkSession, catalogue: Catalogue) -> None:
     if past.crashed_after_batch is not None:
         for table in ("results", "queries", "inbox"):
             if catalogue.files(table):
-                name = tables.sql_name(catalogue, table)
-                spark.sql(f"DELETE FROM {name} WHERE run > {past.last_finished}")
+                later = f"WHERE run > {past.last_finished}"
+                tables.execute(spark, catalogue, "DELETE FROM", table, later)
         catalogue.refresh()

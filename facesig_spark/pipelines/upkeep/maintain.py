@@ -3,20 +3,20 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from deltalake import DeltaTable
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
-from facesig_spark.catalogue import tables
+from facesig_spark.catalogue import folder, tables
 from facesig_spark.catalogue.folder import Catalogue, buckets_for
 from facesig_spark.pipelines.ingest import by_person
 from facesig_spark.pipelines.nightly.runs import clear_unfinished
+from facesig_spark.pipelines.upkeep.remove import delete_leftovers
+from facesig_spark.pipelines.upkeep.unneeded_looks import erase_unneeded
+from facesig_spark.pipelines.upkeep.vacuum import vacuum
 from facesig_spark.pipelines.video.gallery import erase_abandoned
 from facesig_spark.settings import Settings
 from facesig_spark.stages import stage
 
-TABLES = ["videos", "quartets", "persons", "looks", "video_files", "evidence", "verdicts"]
-TABLES += ["runs", "inbox", "queries", "results", "tombstones"]
 FILE_BYTES = 64 * 2**20
 
 
@@ -37,14 +37,28 @@ def maintain(
         clear_unfinished(spark, target)
         erase_abandoned(spark, target)
         if target.has("videos"):
+            erase_unneeded(spark, target)
             _rebuild_from_videos(spark, target)
-        spark.conf.set("spark.databricks.delta.optimize.maxFileSize", FILE_BYTES)
-        spark.conf.set("spark.databricks.delta.optimize.minFileSize", FILE_BYTES // 2)
-        for table in TABLES:
-            if table != "quartets" and len(target.files(table)) > 1:
-                spark.sql(f"OPTIMIZE {tables.sql_name(target, table)}")
-        target.refresh()
+            delete_leftovers(spark, target)
+        _compact(spark, target)
         return Maintained(before, _count_files(target), vacuum(target, settings.keep_hours))
+
+
+@stage("compact")
+def _compact(spark: SparkSession, catalogue: Catalogue) -> None:
+    # OPTIMIZE would give `videos` row groups far longer than a search wants to read.
+    wanted = 1 + catalogue.status().quartets // folder.QUARTETS_PER_FILE
+    if len(catalogue.files("videos")) > wanted:
+        videos = tables.read(spark, catalogue, "videos").repartition(wanted)
+        tables.write(videos, catalogue, "videos", mode="overwrite")
+    with (
+        tables.configured(spark, "spark.databricks.delta.optimize.maxFileSize", FILE_BYTES),
+        tables.configured(spark, "spark.databricks.delta.optimize.minFileSize", FILE_BYTES // 2),
+    ):
+        for table in tables.held(catalogue):
+            if table not in ("videos", "quartets") and len(catalogue.files(table)) > 1:
+                tables.execute(spark, catalogue, "OPTIMIZE", table)
+    catalogue.refresh()
 
 
 @stage("rebuild")
@@ -60,21 +74,5 @@ def _rebuild_from_videos(spark: SparkSession, catalogue: Catalogue) -> None:
     catalogue.refresh()
 
 
-@stage("vacuum")
-def vacuum(catalogue: Catalogue, keep_hours: int) -> int:
-    """Delete the files that no table uses, whether superseded or never committed."""
-    deleted = 0
-    for table in TABLES:
-        location = catalogue.location / table
-        if catalogue.has(table):
-            delta = DeltaTable(location.for_delta_rs)
-            deleted += len(
-                delta.vacuum(keep_hours, dry_run=False, enforce_retention_duration=False, full=True)
-            )
-        else:  # a first write may have crashed before its commit
-            location.filesystem.delete_dir_contents(location.path, missing_dir_ok=True)
-    return deleted
-
-
 def _count_files(catalogue: Catalogue) -> int:
-    return sum(len(catalogue.files(table)) for table in TABLES)
+    return sum(len(catalogue.files(table)) for table in tables.held(catalogue))

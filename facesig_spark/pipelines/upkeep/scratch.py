@@ -1,0 +1,26 @@
+"""Spark's shuffle files and cached blocks, which outlast their job in a live session."""
+
+import gc
+import time
+
+from pyspark.sql import SparkSession
+
+QUIET_SECONDS = 1.0
+
+
+def drop_scratch_files(spark: SparkSession) -> None:
+    """Those of DataFrames that nobody holds any more. Spark drops them once Java has noticed.
+
+    A Spark Connect client has no way to ask: its server does so every half hour.
+    """
+    if not hasattr(spark, "_jsc"):
+        return
+    context = spark.sparkContext
+    assert context._jvm
+    shuffles = context._jsc.sc().env().mapOutputTracker().shuffleStatuses()
+    left = None
+    # Dropping a cached block frees the shuffle behind it only at the next collection.
+    while left != (left := (shuffles.size(), context._jsc.getPersistentRDDs().size())):
+        gc.collect()
+        context._jvm.java.lang.System.gc()
+        time.sleep(QUIET_SECONDS)

@@ -1,0 +1,63 @@
+"""Erase the embeddings that only removed or replaced videos needed."""
+
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+
+from facesig_spark.catalogue import tables
+from facesig_spark.catalogue.folder import Catalogue
+from facesig_spark.pipelines.batches import computed
+from facesig_spark.pipelines.video import gallery
+from facesig_spark.pipelines.video.strangers import as_labels
+
+QUERY = ["file", "run", "video_id"]
+
+
+def erase_unneeded(spark: SparkSession, catalogue: Catalogue) -> None:
+    """Every face of a video that stays keeps its look, and so its person. Portraits stay."""
+    if not catalogue.files("looks"):
+        return
+    looks = tables.read(spark, catalogue, "looks").where(
+        "number IS NOT NULL AND person IS NOT NULL"
+    )
+    needed = _needed(spark, catalogue, looks)
+    unneeded = computed(looks.join(needed, "number", how="left_anti").select("number", "person"))
+    if unneeded.isEmpty():
+        return
+    known = looks.join(needed, "number", how="left_semi").select("person")
+    _estrange(
+        unneeded.select("person").distinct().join(known, "person", how="left_anti"), catalogue
+    )
+    gallery.erase(unneeded, catalogue, "old.number = new.number")
+    catalogue.refresh()
+
+
+def _needed(spark: SparkSession, catalogue: Catalogue, looks: DataFrame) -> DataFrame:
+    videos, uses = (tables.read(spark, catalogue, name) for name in ("videos", "video_looks"))
+    recorded = uses.join(videos, ["video_id", "batch"], how="left_semi")
+    # Format 1 kept no record. Its videos may need any look that their persons had at the time.
+    last_shown = (
+        videos.join(uses, ["video_id", "batch"], how="left_anti")
+        .select(F.explode("persons").alias("person"), "batch")
+        .groupBy("person")
+        .agg(F.max("batch").alias("last"))
+    )
+    presumed = looks.join(last_shown, "person", how="inner").where("batch <= last")
+    return recorded.select(F.explode("numbers").alias("number")).union(presumed.select("number"))
+
+
+def _estrange(persons: DataFrame, catalogue: Catalogue) -> None:
+    """In a later reference they will be new persons, so stored queries get labels for them."""
+    queries = tables.read(persons.sparkSession, catalogue, "queries")
+    shown = (
+        queries.select(*QUERY, F.explode("persons").alias("person"))
+        .join(persons, "person", how="left_semi")
+        .groupBy(QUERY)
+        .agg(F.collect_list("person").alias("unknown"))
+    )
+    rows = computed(
+        as_labels(queries.join(shown, QUERY, how="inner"), F.col("unknown")).drop("unknown")
+    )
+    if not rows.isEmpty():
+        tables.merge(
+            rows, catalogue, "queries", f"{tables.on(QUERY)} WHEN MATCHED THEN UPDATE SET *"
+        )
