@@ -59,6 +59,11 @@ class Catalogue:
                 else "`facesig ingest` makes one in a new folder"
             )
             raise InputError(f"{self.location.shown} is not a catalogue: it {problem}. {advice}")
+        elif self.location.lies_beside(MARKER):
+            raise InputError(
+                f"{self.location.shown} is inside another catalogue, whose upkeep could "
+                "delete it. Name a folder elsewhere"
+            )
 
     def _read_marker(self) -> None:
         marker = self.location / MARKER

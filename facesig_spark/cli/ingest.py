@@ -1,7 +1,7 @@
 import click
 
 from facesig_spark.cli.options import Cluster, cluster_options, read_options
-from facesig_spark.cli.words import finish
+from facesig_spark.cli.words import finish, say_first, say_skipped, shown
 from facesig_spark.reporting.words import count
 from facesig_spark.sources.options import ReadOptions
 
@@ -28,11 +28,27 @@ def ingest(
     from facesig_spark.catalogue.folder import Catalogue
 
     Catalogue(catalogue, may_be_new=True)
-    splits = sources.plan(inputs, options)
+    plan = sources.plan(inputs, options)
     with cluster.working("Ingesting") as spark:
-        done = ingest(spark, catalogue, splits, replace=replace, options=options)
+        done = ingest(spark, catalogue, plan, replace=replace, options=options)
     click.echo(
         f"Added {count(done.added, 'video')}, replaced {done.replaced:,} and left "
         f"{done.unchanged:,} unchanged; wrote {count(done.quartets, 'quartet')}."
     )
+    say_skipped(done.skipped)
+    if done.moved:
+        click.echo(f"Recognised {count(done.moved, 'file')} in a new place or under a new name.")
+    if twins := done.elsewhere_too:
+        click.echo(
+            f"Not added again, as a known file elsewhere is the same: {count(len(twins), 'file')}. "
+            "For dedup to list a copy, give both folders in one command."
+        )
+        say_first(map(shown, twins), len(twins), "of the same kind")
+    if done.gone:
+        click.echo(
+            f"Gone from these folders: {count(len(done.gone), 'file')}. "
+            "Each stays searchable until `facesig remove` takes it out."
+        )
+        lines = (f"{shown(video_id)} was {shown(path)}" for video_id, path in done.gone.items())
+        say_first(lines, len(done.gone), "marked `gone` in the table video_files")
     finish([(file.origin, file.reason) for file in done.set_aside])

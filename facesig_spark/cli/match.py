@@ -2,7 +2,7 @@ import click
 
 from facesig_spark.cli.options import Cluster, cluster_options, read_options, setting_options
 from facesig_spark.cli.report import Wanted, report_options
-from facesig_spark.cli.words import SENTENCES, finish, match_sentence
+from facesig_spark.cli.words import SENTENCES, finish, match_sentence, say_skipped
 from facesig_spark.reporting.words import count
 from facesig_spark.settings import Settings
 from facesig_spark.sources.options import ReadOptions
@@ -61,16 +61,16 @@ def match(
     from facesig_spark.pipelines.video.queries import load_queries
 
     source = Catalogue(catalogue)
-    splits = sources.plan(inputs, options)
-    paths = [path for split in splits for path in split.paths]
+    plan = sources.plan(inputs, options)
+    paths = [path for split in plan.splits for path in split.paths]
     target = output.table_destination(out, paths) if out else None
     with cluster.working("Matching", kernels=True) as spark:
-        loaded, set_aside = load_queries(spark, source, splits, options)
+        loaded, set_aside = load_queries(spark, source, plan, options)
         matches = match_loaded(spark, source, loaded, settings, set_aside)
         if target:
             output.write(as_vsc(matches) if layout == "vsc" else matches, target)
         if report:
-            report.write(source, of_matches(source, matches, loaded.signatures), splits)
+            report.write(source, of_matches(source, matches, loaded.signatures), plan.splits)
 
     for row in matches.where("accepted OR rank = 1").head(SENTENCES):
         click.echo(match_sentence(row))
@@ -81,6 +81,7 @@ def match(
         f"{count(copies, 'copy', 'copies')} among {count(queries, 'query', 'queries')}."
         + (f" All rows are in {out}" if out else "")
     )
+    say_skipped(plan.skipped)
     if report:
         report.announce()
     finish([(file.origin, file.reason) for file in set_aside])

@@ -85,6 +85,12 @@ MODELS: dict[str, Any] = {
     "help": "The face models' folder. [default: FACESIG_MODELS, else download them]",
 }
 
+EXCLUDE: dict[str, Any] = {
+    "multiple": True,
+    "metavar": "PATTERN",
+    "help": "Leave out files or folders, as in '*.gif' or 'extras'. It may be repeated.",
+}
+
 cluster_options = option_group(
     "cluster",
     Cluster,
@@ -99,6 +105,7 @@ read_options = option_group(
     "options",
     ReadOptions,
     {
+        "--exclude": EXCLUDE,
         "--column": {
             **_PAIRS,
             "name": "columns",

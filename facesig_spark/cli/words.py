@@ -1,5 +1,7 @@
 """Results as sentences."""
 
+from collections.abc import Iterable, Mapping
+from itertools import islice
 from typing import Any
 
 import click
@@ -15,10 +17,25 @@ def shown(name: str) -> str:
     return name if name.isprintable() else repr(name)
 
 
+def say_skipped(skipped: Mapping[str, int], *, err: bool = False) -> None:
+    from facesig_spark.sources.sidecars import by_kind
+
+    if skipped:
+        click.echo(shown(f"Skipped, as they are no input: {by_kind(skipped)}."), err=err)
+
+
+def say_first(lines: Iterable[str], total: int, rest: str) -> None:
+    """A long list is cut short. `rest` says where the others are."""
+    for line in islice(lines, SENTENCES):
+        click.echo(f"  {line}")
+    if total > SENTENCES:
+        click.echo(f"  and {total - SENTENCES:,} more, {rest}")
+
+
 def finish(set_aside: list[tuple[str, str]]) -> None:
     """Say which files were set aside and why, and exit accordingly."""
     for file, reason in set_aside:
-        click.echo(f"facesig: set aside {shown(file)}: {reason}", err=True)
+        click.echo(f"facesig: set aside {shown(file)}: {shown(reason)}", err=True)
     if set_aside:
         raise click.exceptions.Exit(SOME_SET_ASIDE)
 

@@ -1,7 +1,8 @@
 """Add to a catalogue: signatures all or nothing, and video files a batch at a time."""
 
-from collections.abc import Iterator
-from dataclasses import astuple, dataclass
+import dataclasses
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -15,11 +16,11 @@ from facesig_spark.catalogue.schemas import columns
 from facesig_spark.errors import InputError
 from facesig_spark.pipelines.batches import map_batches
 from facesig_spark.pipelines.forgotten import without_forgotten
-from facesig_spark.pipelines.load import Inputs, Loaded, divided
-from facesig_spark.pipelines.video import gallery
-from facesig_spark.pipelines.video.aside import SetAside
+from facesig_spark.pipelines.load import Inputs, Loaded, divided, origin_of
+from facesig_spark.pipelines.video import gallery, known_files
 from facesig_spark.signature.packed import PACKED, as_binary, unpack
 from facesig_spark.sources import ReadOptions, Split
+from facesig_spark.sources.failures import SetAside
 from facesig_spark.stages import stage
 from facesig_spark.tasks.columns import Columns
 
@@ -33,6 +34,22 @@ class Ingested:
     unchanged: int
     quartets: int  # of the videos added or replaced
     set_aside: tuple[SetAside, ...] = ()
+    skipped: Mapping[str, int] = field(default_factory=dict)  # files that are no input, by kind
+    moved: int = 0  # of the unchanged, those whose files were found in another place
+    gone: Mapping[str, str] = field(default_factory=dict)  # by video id, where each file was
+    elsewhere_too: tuple[str, ...] = ()  # of the unchanged, files whose twins are still there
+
+
+class Conflict(InputError):
+    """A known id with other content."""
+
+    def __init__(self, catalogue: str, video_id: str, count: int, origin: str | None = None):
+        self.catalogue, self.video_id, self.count = catalogue, video_id, count
+        file, others = f"{origin}: " if origin else "", f" (and {count - 1:,} more)" * (count > 1)
+        super().__init__(
+            f"{file}{catalogue} already holds video {video_id!r}{others} with other content. "
+            "Nothing was added; give --replace to overwrite"
+        )
 
 
 def ingest(
@@ -45,8 +62,15 @@ def ingest(
 ) -> Ingested:
     """A known video id with other content is refused, unless `replace` is set."""
     target, options = Catalogue(catalogue, may_be_new=True), options or ReadOptions()
-    loaded, files = divided(spark, inputs, options)
-    return add_inputs(spark, target, loaded, files, replace, options)
+    loaded, files, plan = divided(spark, inputs, options)
+    try:
+        done = add_inputs(spark, target, loaded, files, replace, options, plan.folders)
+    except Conflict as clash:
+        if origin := origin_of(spark, plan, options, clash.video_id):
+            raise Conflict(clash.catalogue, clash.video_id, clash.count, origin) from None
+        raise
+    set_aside = (*plan.set_aside, *done.set_aside)
+    return dataclasses.replace(done, set_aside=set_aside, skipped=dict(plan.skipped))
 
 
 def add_inputs(
@@ -56,8 +80,9 @@ def add_inputs(
     files: list[Split],
     replace: bool,
     options: ReadOptions,
+    folders: Sequence[str] = (),
 ) -> Ingested:
-    """Video `files`, and `others` that are loaded with their names."""
+    """Video `files`, as found in `folders`, and `others` that are loaded with their names."""
     if others and not files:
         with target.writing():
             return add(spark, target, others, replace)
@@ -67,16 +92,24 @@ def add_inputs(
 
     model = ModelChoice.of(options.models)
     with target.writing():
-        intake = Intake(spark, target, files, model)
+        intake = Intake(spark, target, files, folders, model, replace)
         if intake.conflicts and not replace:
-            raise _conflict(target, intake.conflicts[0], len(intake.conflicts))
-        steps = [Ingested(0, 0, intake.unchanged, 0)]
-        if others:
-            steps.append(add(spark, target, others, replace))
-        for loaded, looks, digests in intake.batches():
-            steps.append(add(spark, target, loaded, replace, looks, digests))
-    added, replaced, unchanged, quartets = np.sum([astuple(step)[:4] for step in steps], 0).tolist()
-    return Ingested(added, replaced, unchanged, quartets, tuple(intake.set_aside))
+            video_id, origin = next(iter(intake.conflicts.items()))
+            raise Conflict(target.location.shown, video_id, len(intake.conflicts), origin)
+        steps = [add(spark, target, others, replace)] if others else []
+        intake.record_places()
+        for loaded, looks, sources in intake.batches():
+            steps.append(add(spark, target, loaded, replace, looks, sources))
+    return Ingested(
+        added=sum(step.added for step in steps),
+        replaced=sum(step.replaced for step in steps),
+        unchanged=sum(step.unchanged for step in steps) + intake.unchanged,
+        quartets=sum(step.quartets for step in steps),
+        set_aside=tuple(intake.set_aside),
+        moved=intake.moved,
+        gone=intake.gone,
+        elsewhere_too=tuple(intake.elsewhere_too),
+    )
 
 
 def add(
@@ -85,7 +118,7 @@ def add(
     loaded: Loaded,
     replace: bool,
     looks: DataFrame | None = None,
-    digests: DataFrame | None = None,
+    files: DataFrame | None = None,
 ) -> Ingested:
     """One batch, loaded with its names, for a caller that holds the lock."""
     known = tables.read(spark, target, "videos").select(
@@ -102,9 +135,10 @@ def add(
         F.count("*"), F.sum("quartets"), F.count(conflict), F.min(conflict)
     ).collect()[0]
     if replaced and not replace:
-        raise _conflict(target, example, replaced)
-    if digests is not None:
-        tables.write(hashed.join(digests, "video_id", how="inner"), target, "video_files")
+        raise Conflict(target.location.shown, example, replaced)
+    if files is not None:
+        hashes = hashed.select("video_id", "content_hash")
+        known_files.record(files.join(hashes, "video_id", how="inner"), target)
     if count or not target.has("videos"):
         gallery.erase_abandoned(spark, target)
         if looks is not None:
@@ -112,14 +146,6 @@ def add(
         _commit(changed, target, replaced > 0)
         target.refresh()
     return Ingested(count - replaced, replaced, loaded.videos - count, quartets or 0)
-
-
-def _conflict(target: Catalogue, example: str, count: int) -> InputError:
-    others = f" (and {count - 1:,} more)" if count > 1 else ""
-    return InputError(
-        f"{target.location.shown} already holds video {example!r}{others} with other "
-        "content. Nothing was added; give --replace to overwrite"
-    )
 
 
 @stage("commit")

@@ -4,9 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from os import PathLike
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
@@ -21,15 +23,17 @@ from facesig_spark.pipelines.batches import (
     parallelism,
     task_items,
 )
+from facesig_spark.pipelines.carried import as_row, carrying, error_of
 from facesig_spark.signature.packed import SIGNATURE, by_lane, from_quartets, merged, unpack
 from facesig_spark.signature.quartets import MAX_QUARTETS_PER_VIDEO
 from facesig_spark.signature.trusted import trusted_lanes
-from facesig_spark.sources import ReadOptions, Split
+from facesig_spark.sources import Plan, ReadOptions, Split
 from facesig_spark.sources.video_files import VIDEO
+from facesig_spark.sources.video_ids import id_choices, with_distinct_ids
 from facesig_spark.stages import stage
 from facesig_spark.tasks.columns import Columns, as_columns, numbered
 
-Files = str | PathLike[str] | Sequence[str | PathLike[str] | Split]
+Files = str | PathLike[str] | Sequence[str | PathLike[str] | Split] | Plan
 Inputs = DataFrame | Files
 
 SIGNATURE_DDL = ", ".join(f"{name} {columns('videos')[name]}" for name in SIGNATURE)
@@ -59,30 +63,46 @@ def load(spark: SparkSession, inputs: Inputs, options: ReadOptions | None) -> Lo
     if isinstance(inputs, DataFrame):
         sources.check(inputs.limit(0).toArrow(), "the DataFrame", options)
         return whole(map_batches(inputs, partial(_check, options), PARTS_DDL))
-    splits = sorted(_plan(inputs, options), key=lambda split: -split.size)
+    splits = sorted(_plan(inputs, options).splits, key=lambda split: -split.size)
     tasks = max(parallelism(spark), -(-sum(split.size for split in splits) // BYTES_PER_TASK))
     parts = map_batches(distribute(spark, splits, tasks), partial(_read, options), PARTS_DDL)
     return whole(parts, tasks)
 
 
-def divided(
-    spark: SparkSession, inputs: Inputs, options: ReadOptions
-) -> tuple[Loaded | None, list[Split]]:
-    """The inputs that aren't video, loaded, and the video files, still unread."""
+class Divided(NamedTuple):
+    tables: Loaded | None  # the inputs that aren't video, loaded
+    videos: list[Split]  # still unread
+    plan: Plan
+
+
+def divided(spark: SparkSession, inputs: Inputs, options: ReadOptions) -> Divided:
     if isinstance(inputs, DataFrame):
-        return load(spark, inputs, options), []
-    splits = _plan(inputs, options)
-    videos = {split.video_id: split for split in splits if split.reader == VIDEO}
-    others = [split for split in splits if split.reader != VIDEO]
+        return Divided(load(spark, inputs, options), [], Plan([]))
+    plan = _plan(inputs, options)
+    videos = [split for split in plan.splits if split.reader == VIDEO]
+    others = [split for split in plan.splits if split.reader != VIDEO]
     loaded = load(spark, others, options) if others else None
-    if loaded and videos:
-        ids = spark.createDataFrame([(video_id,) for video_id in videos], "video_id STRING")
-        if shared := ids.join(loaded.signatures, "video_id", how="left_semi").first():
-            raise InputError(
-                f"{videos[shared[0]].origin} would be the video {shared[0]!r}, which another "
-                "input names too. Rename it, or leave one out"
-            )
-    return loaded, list(videos.values())
+    if loaded and videos:  # a shot log may name the video that lies beside it
+        choices = [(choice,) for video in videos for choice in id_choices(video)]
+        ids = spark.createDataFrame(choices, "video_id STRING")
+        taken = ids.join(loaded.signatures, "video_id", how="left_semi").collect()
+        videos = with_distinct_ids(videos, [row.video_id for row in taken])
+    return Divided(loaded, videos, plan)
+
+
+def origin_of(spark: SparkSession, plan: Plan, options: ReadOptions, video_id: str) -> str | None:
+    """The first table that has rows of this video. It reads them all again, so it is for errors."""
+
+    def naming(batches: Iterator[pa.RecordBatch]) -> Iterator[Columns]:
+        for split in task_items(batches):
+            ids = (table["video_id"].cast(pa.string()) for table in sources.read(split, options))
+            if any(pc.index(own, video_id).as_py() >= 0 for own in ids):
+                yield {"origin": [split.origin]}
+
+    if not (splits := [split for split in plan.splits if split.reader != VIDEO]):
+        return None
+    origins = map_batches(distribute(spark, splits, parallelism(spark)), naming, "origin STRING")
+    return origins.agg(F.min("origin")).collect()[0][0]
 
 
 def load_quartets(spark: SparkSession, tables: list[pa.Table]) -> Loaded:
@@ -101,14 +121,16 @@ def whole(parts: DataFrame, tasks: int | None = None) -> Loaded:
         F.count("*"), F.sum("quartets"), F.min("error")
     ).collect()[0]
     if error:
-        raise InputError(error)
+        raise error_of(error)
     return Loaded(signatures, videos, quartets or 0)
 
 
-def _plan(inputs: Files, options: ReadOptions) -> list[Split]:
+def _plan(inputs: Files, options: ReadOptions) -> Plan:
+    if isinstance(inputs, Plan):
+        return inputs
     given = [inputs] if isinstance(inputs, str | PathLike) else list(inputs)
     if given and all(isinstance(item, Split) for item in given):
-        return [item for item in given if isinstance(item, Split)]
+        return Plan([item for item in given if isinstance(item, Split)])
     return sources.plan([str(item) for item in given], options)
 
 
@@ -121,11 +143,7 @@ def _check(options: ReadOptions, batches: Iterator[pa.RecordBatch]) -> Iterator[
 
 
 def _packed(tables: Iterable[pa.Table]) -> Iterator[Columns]:
-    """An error travels as a row: raised, Spark would retry it and bury it in a stack trace."""
-    try:
-        yield from map(from_quartets, filter(len, tables))
-    except InputError as error:
-        yield {"video_id": [""], "error": [str(error)]}
+    return carrying(map(from_quartets, filter(len, tables)))
 
 
 def _merge(parts: pa.Table) -> Columns:
@@ -137,7 +155,7 @@ def _merge(parts: pa.Table) -> Columns:
     if sizes.max() > MAX_QUARTETS_PER_VIDEO:
         name = parts["video_id"][sizes.argmax()].as_py()
         problem = f"video {name!r} has more than {MAX_QUARTETS_PER_VIDEO:,} quartets, the limit"
-        return {"error": [problem]}
+        return as_row(InputError(problem))
     parts = parts.drop_columns("error")
     is_split = np.bincount(video)[video] > 1
     if is_split.any():

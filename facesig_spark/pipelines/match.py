@@ -15,10 +15,10 @@ from facesig_spark.pipelines.assignments import with_names
 from facesig_spark.pipelines.batches import computed, map_groups
 from facesig_spark.pipelines.load import Inputs, Loaded
 from facesig_spark.pipelines.recurring import recurring_stretches
-from facesig_spark.pipelines.video.aside import SET_ASIDE, SetAside
 from facesig_spark.pipelines.video.queries import load_queries
 from facesig_spark.settings import Settings
 from facesig_spark.sources import ReadOptions
+from facesig_spark.sources.failures import SET_ASIDE, SetAside
 from facesig_spark.stages import stage
 from facesig_spark.tasks.decisions import FINDINGS, RECURRING, decide
 from facesig_spark.tasks.grid import kernel

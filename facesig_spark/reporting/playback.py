@@ -8,8 +8,8 @@ from urllib.parse import quote
 
 from facesig_spark.errors import InputError
 from facesig_spark.reporting.content import Kind, Pair
+from facesig_spark.sources.failures import blaming
 from facesig_spark.sources.listing import entries
-from facesig_spark.sources.reading import blaming
 from facesig_spark.sources.video_files import EXTENSIONS
 
 BROWSERS_PLAY = ("mp4", "m4v", "webm")

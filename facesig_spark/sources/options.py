@@ -1,7 +1,7 @@
 """What a user can say about their files when the files don't say it themselves."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
@@ -21,9 +21,12 @@ class ReadOptions:
     encoding: str = "utf-8"  # of CSV, TSV and RTTM
     vendor_ids: bool = False  # persons are Rekognition's and Video Indexer's ids, not their names
     models: str | Path | None = None  # the folder of the face models, for video
+    exclude: Sequence[str] = ()  # patterns of files and folders to leave out
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "columns", dict(self.columns))
+        patterns = [self.exclude] if isinstance(self.exclude, str) else self.exclude
+        object.__setattr__(self, "exclude", tuple(patterns))
         if self.fps is not None and self.rate is None:
             raise InputError(
                 f"--fps must be a rate such as 25, 29.97 or 30000/1001, not {self.fps}"

@@ -7,8 +7,8 @@ import pyarrow as pa
 
 from facesig_spark.errors import InputError
 from facesig_spark.sources.cells.spreadsheet_text import restore
+from facesig_spark.sources.failures import blaming
 from facesig_spark.sources.formats.csv_head import find_columns
-from facesig_spark.sources.reading import blaming
 
 MAX_BYTES = 64 * 2**20
 _ANSWERS = {

@@ -1,70 +1,105 @@
 """From what the user typed to splits. Runs on the driver, and opens as few files as it can."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from urllib.parse import unquote
 
-from facesig_spark.errors import InputError
+from facesig_spark.errors import FacesigError, InputError
 from facesig_spark.faces import require_extra
 from facesig_spark.sources.cells.labels import MAX_NAME_BYTES
+from facesig_spark.sources.failures import SetAside, blaming, retried
 from facesig_spark.sources.formats import delta, pages, parquet
-from facesig_spark.sources.listing import Entry, entries
+from facesig_spark.sources.listing import Entry, Listing
 from facesig_spark.sources.options import ReadOptions
-from facesig_spark.sources.reading import READERS, blaming, read
+from facesig_spark.sources.reading import READERS, read
+from facesig_spark.sources.sidecars import by_kind, each_once, extension_of, inputs_in
 from facesig_spark.sources.split import Split
-from facesig_spark.sources.video_files import EXTENSIONS, VIDEO
+from facesig_spark.sources.video_files import VIDEO, is_video
+from facesig_spark.sources.video_ids import id_choices, with_distinct_ids
 
 
-def plan(inputs: Sequence[str], options: ReadOptions | None = None) -> list[Split]:
+@dataclass(frozen=True)
+class Plan:
+    splits: list[Split]
+    skipped: Counter[str] = field(default_factory=Counter)  # what is no input, by kind
+    set_aside: list[SetAside] = field(default_factory=list)
+    folders: list[str] = field(default_factory=list)  # that were searched
+
+
+def plan(inputs: Sequence[str], options: ReadOptions | None = None) -> Plan:
     """Give the options that `read` will get: they say which files name their own videos."""
     options = options or ReadOptions()
-    found: dict[str, Entry] = {}
-    for given in map(str, inputs):
-        with blaming(given):
-            listed = list(entries(given)) if given else []
-        if not listed:
-            raise InputError(f"{given or repr(given)}: no files to read there")
-        for entry in listed:
-            found.setdefault(entry.identity, entry)
-
-    files = pages.joined([split for entry in found.values() for split in _files(entry)])
+    listed = each_once([_readable(str(given), options) for given in inputs])
+    files: list[Split] = []
+    for entry in listed.found:
+        try:
+            files += _files(entry)
+        except InputError as error:
+            if not is_video(entry.name):
+                raise
+            reason = str(error).removeprefix(f"{entry.origin}: ")
+            listed.set_aside.append(SetAside(entry.origin, entry.name[-200:], reason))
     if not files:
-        raise InputError("the inputs hold no files to read")
-    if video := next((file for file in files if file.reader == VIDEO), None):
-        require_extra(video.origin)
-    _refuse_shared_ids(files, options)
-    return [split for file in files for split in _divided(file, options)]
+        raise InputError(f"the inputs hold no files to read{_why_none(listed)}")
+    videos = [file for file in files if file.reader == VIDEO]
+    tables = pages.joined([file for file in files if file.reader != VIDEO])
+    if videos:
+        require_extra(videos[0].origin)
+    _refuse_shared_ids(tables, options)
+    splits = [split for file in tables for split in _divided(file, options)]
+    return Plan(
+        splits + with_distinct_ids(videos), listed.skipped, listed.set_aside, listed.folders
+    )
+
+
+def _readable(given: str, options: ReadOptions) -> Listing:
+    listed = inputs_in(given, options) if given else Listing()
+    is_one_excluded_file = listed.skipped and not listed.folders
+    if not (listed.found or is_one_excluded_file):
+        raise InputError(
+            f"{listed.shown or repr(given)}: no files to read there{_why_none(listed)}"
+        )
+    return listed
+
+
+def _why_none(listed: Listing) -> str:
+    failed = "".join(f". {origin}: {reason}" for origin, _, reason, _ in listed.set_aside[:1])
+    return failed + (f". Skipped {by_kind(listed.skipped)}" if listed.skipped else "")
 
 
 def plan_each(
     listed: Sequence[Entry], options: ReadOptions
-) -> tuple[list[tuple[list[str], Split]], dict[str, str]]:
+) -> tuple[list[tuple[list[str], Split]], dict[str, FacesigError]]:
     """Each split with the identities of its files, and why the other files can't be read."""
     identities: dict[str, str] = {}
-    files, planned, reasons = [], [], {}
+    files, planned = [], []
+    errors: dict[str, FacesigError] = {}
     for entry in listed:
         try:
             own = list(_files(entry))
-        except InputError as error:
-            reasons[entry.identity] = str(error)
+        except FacesigError as error:
+            errors[entry.identity] = error
         else:
             identities |= {file.paths[0]: entry.identity for file in own}
             files += own
-    for file in pages.joined(files):
+    videos = with_distinct_ids([file for file in files if file.reader == VIDEO])
+    if videos:
+        require_extra(videos[0].origin)
+    for file in pages.joined([file for file in files if file.reader != VIDEO]) + videos:
         group = [identities[path] for path in file.paths]
-        if file.reader == VIDEO:
-            require_extra(file.origin)
         try:
             planned += [(group, split) for split in _divided(file, options)]
-        except InputError as error:
-            reasons |= dict.fromkeys(group, str(error))
-    return planned, reasons
+        except FacesigError as error:
+            errors |= dict.fromkeys(group, error)
+    return planned, errors
 
 
 def _divided(file: Split, options: ReadOptions) -> list[Split]:
     with blaming(file.origin):
-        return parquet.divide(file, options) if file.reader == "parquet" else [file]
+        return (
+            retried(lambda: parquet.divide(file, options)) if file.reader == "parquet" else [file]
+        )
 
 
 def _files(entry: Entry) -> Iterator[Split]:
@@ -72,17 +107,17 @@ def _files(entry: Entry) -> Iterator[Split]:
         with blaming(entry.origin):
             yield from delta.active_files(entry)
         return
-    video_id, _, extension = entry.name.rpartition(".")
-    if extension.lower() in EXTENSIONS:
-        yield _video(entry, video_id.strip())
+    file = Split(entry.origin, entry.info.size, VIDEO, "", entry.filesystem, (entry.info.path,))
+    if is_video(entry.name):
+        video_id = id_choices(file := replace(file, name=entry.name))[0]
+        if len(video_id.encode()) > MAX_NAME_BYTES:
+            raise InputError(f"{entry.origin}: a video's id may have {MAX_NAME_BYTES:,} bytes")
+        yield replace(file, video_id=video_id)
         return
-    name = entry.name[:-3] if entry.name.lower().endswith(".gz") else entry.name
-    video_id, _, extension = name.rpartition(".")
-    if not video_id or extension.lower() not in READERS:
+    if (extension := extension_of(entry.name)) not in READERS:
         raise InputError(
             f"{entry.origin}: not a kind of file that facesig reads (.{', .'.join(READERS)}, "
-            "or video such as .mp4). Move it, or choose files with a pattern such as "
-            "'folder/**/*.csv'"
+            "or video such as .mp4). Give its folder, in which such files are skipped"
         )
     folders = (folder.partition("=") for folder in entry.info.path.split("/")[:-1])
     partition = tuple(
@@ -90,24 +125,15 @@ def _files(entry: Entry) -> Iterator[Split]:
         for key, equals, value in folders
         if equals
     )
-    reader, paths = READERS[extension.lower()], (entry.info.path,)
-    yield Split(
-        entry.origin, entry.info.size, reader, video_id, entry.filesystem, paths, None, partition
-    )
+    name = entry.name[:-3] if entry.name.lower().endswith(".gz") else entry.name
+    video_id = name.rpartition(".")[0]
+    yield replace(file, reader=READERS[extension], video_id=video_id, partition=partition)
 
 
-def _video(entry: Entry, video_id: str) -> Split:
-    if len(video_id.splitlines()) != 1 or len(video_id.encode()) > MAX_NAME_BYTES:
-        raise InputError(
-            f"{entry.origin!r}: a video's id must be one line of 1 to {MAX_NAME_BYTES:,} bytes"
-        )
-    size, paths = entry.info.size, (entry.info.path,)
-    return Split(entry.origin, size, VIDEO, video_id, entry.filesystem, paths)
-
-
-def _refuse_shared_ids(files: list[Split], options: ReadOptions) -> None:
+def _refuse_shared_ids(tables: list[Split], options: ReadOptions) -> None:
+    """Two tables of one name may be two videos, two parts of one, or one saved twice."""
     namesakes = defaultdict(list)
-    for file in files:
+    for file in tables:
         namesakes[file.video_id.strip()].append(file)
     for video_id, group in namesakes.items():
         if len(group) > 1:
@@ -115,13 +141,11 @@ def _refuse_shared_ids(files: list[Split], options: ReadOptions) -> None:
             if (first := next(users, None)) and (second := next(users, None)):
                 raise InputError(
                     f"{first.origin} and {second.origin} would both be the video {video_id!r}. "
-                    "Rename one, or give a folder that holds both"
+                    "Rename one, leave one out with --exclude, or give a folder that holds both"
                 )
 
 
 def _takes_id_from_name(file: Split, options: ReadOptions) -> bool:
-    if file.reader == VIDEO:
-        return True
     marker = "/"  # no file has this name
     first = next(read(replace(file, video_id=marker), options), None)
     return first is not None and first["video_id"][0].as_py().startswith(marker)

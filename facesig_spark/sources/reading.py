@@ -5,7 +5,6 @@ the cells and says where they were; what they may hold is decided in `cells`, on
 """
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from importlib import import_module
 from itertools import chain
 
@@ -17,6 +16,7 @@ from facesig_spark.sources.cells import detection_rows, quartet_rows
 from facesig_spark.sources.cells.arrays import repeated
 from facesig_spark.sources.cells.headers import layout_of
 from facesig_spark.sources.cells.rows import Rows
+from facesig_spark.sources.failures import blaming, resumed
 from facesig_spark.sources.options import ReadOptions
 from facesig_spark.sources.split import Split
 
@@ -31,11 +31,18 @@ READERS = {
 
 
 def read(split: Split, options: ReadOptions) -> Iterator[pa.Table]:
-    """The split's quartets, in tables of the schema `QUARTETS`. Bad input is an InputError."""
+    """The split's quartets, in tables of the schema `QUARTETS`.
+
+    Bad input is an InputError, and storage that keeps failing a ReadFailure.
+    """
     reader = import_module(f"{__package__}.formats.{split.reader}")
-    with blaming(split.origin):
+
+    def tables() -> Iterator[pa.Table]:
         batches = (_with_video(rows, split.video_id) for rows in reader.read(split, options))
-        yield from filter(len, _quartets(batches, split.origin, options))
+        return filter(len, _quartets(batches, split.origin, options))
+
+    with blaming(split.origin):
+        yield from resumed(tables)
 
 
 def check(table: pa.Table, origin: str, options: ReadOptions) -> pa.Table:
@@ -59,22 +66,6 @@ def check(table: pa.Table, origin: str, options: ReadOptions) -> pa.Table:
 
         tables = list(_quartets(map(rows, table.combine_chunks().to_batches()), origin, options))
     return pa.concat_tables(tables) if tables else pa.Table.from_batches([], QUARTETS)
-
-
-@contextmanager
-def blaming(origin: str) -> Iterator[None]:
-    """Parsers fail on damaged files in many ways. To the user they are all one bad file."""
-    try:
-        yield
-    except (InputError, ImportError, MemoryError):
-        raise
-    except UnicodeDecodeError as error:
-        raise InputError(
-            f"{origin}: not {error.encoding.upper()} text. Save it as UTF-8 or, for CSV and RTTM, "
-            "name its encoding, as in --encoding cp1252 or --encoding utf-16"
-        ) from error
-    except Exception as error:
-        raise InputError(f"{origin}: can't be read: {str(error).strip():.300}") from error
 
 
 def _with_video(rows: Rows, video_id: str) -> Rows:

@@ -12,10 +12,11 @@ from facesig_spark.errors import InputError
 from facesig_spark.sources.cells.arrays import matches
 from facesig_spark.sources.cells.numbers import DecimalMark, numbers
 from facesig_spark.sources.cells.rows import Rows
+from facesig_spark.sources.failures import blaming
 from facesig_spark.sources.formats import delimited, delta
 from facesig_spark.sources.formats.csv_head import HEAD_CHARACTERS, Head, find_columns
 from facesig_spark.sources.listing import entries
-from facesig_spark.sources.reading import READERS, blaming
+from facesig_spark.sources.reading import READERS
 from facesig_spark.sources.split import Split
 
 _OPTIONAL = {"assignment", "evidence"}
@@ -64,7 +65,8 @@ def read_results(file: Split, schema: pa.Schema) -> Iterator[pa.Table]:
 
 def _headers(file: Split, columns: list[str]) -> list[str]:
     if file.reader == "parquet":
-        return pq.read_schema(file.paths[0], filesystem=file.filesystem).names
+        with file.filesystem.open_input_file(file.paths[0]) as stream:
+            return pq.read_schema(stream).names
     return _head(file, columns).headers
 
 

@@ -22,6 +22,7 @@ class Split:
     paths: tuple[str, ...]  # several only for the pages of one result
     row_groups: range | None = None
     partition: tuple[tuple[str, str], ...] = ()  # columns that are kept outside the file
+    name: str = ""  # of a video file: its path below the folder given
 
     def open(self, page: int = 0) -> pa.NativeFile:
         path = self.paths[page]

@@ -2,22 +2,57 @@
 
 import hashlib
 
-from facesig_spark.sources.split import Split
+from pyarrow.fs import FileSystem, FileType
+
+from facesig_spark.sources.disk import Disk
+from facesig_spark.sources.listing import place_of
 
 VIDEO = "video"  # in place of a reader
 EXTENSIONS = {
-    *("mp4", "m4v", "mov", "3gp", "mkv", "webm", "avi", "mxf", "wmv", "asf", "flv", "ogv"),
-    *("ts", "mts", "m2ts", "mpg", "mpeg", "vob", "dv", "rm", "rmvb", "wtv", "nut", "ivf", "y4m"),
+    *("mp4", "m4v", "f4v", "mov", "qt", "3gp", "3g2", "3gpp", "ismv", "lrv", "insv"),
+    *("mkv", "mk3d", "webm", "avi", "divx", "xvid", "wmv", "asf", "dvr-ms", "wtv"),
+    *("ts", "mts", "m2ts", "m2t", "tp", "trp", "tod", "mxf", "dv", "dif"),
+    *("mpg", "mpeg", "mpe", "mpg2", "m2p", "vob", "vro", "mod"),
+    *("flv", "ogv", "ogm", "rm", "rmvb", "nut", "ivf", "y4m", "gif"),
 }
 SAMPLES, SAMPLE_BYTES = 16, 256 * 2**10
 
 
-def digest(file: Split) -> str:
+def is_video(name: str) -> bool:
+    return name.rpartition(".")[2].lower() in EXTENSIONS and "." in name
+
+
+def digest(filesystem: FileSystem, path: str) -> str:
     """Of the size and 4 MB from start to end, so that a rerun needn't read a whole archive."""
-    with file.filesystem.open_input_file(file.paths[0]) as stream:
+    with filesystem.open_input_file(path) as stream:
         size = stream.size()
         found = hashlib.sha256(str(size).encode())
         for sample in range(SAMPLES):
             start = max(0, size - SAMPLE_BYTES) * sample // (SAMPLES - 1)
             found.update(stream.read_at(min(size, SAMPLE_BYTES), start))
     return found.hexdigest()
+
+
+def checksum(filesystem: FileSystem, path: str) -> str:
+    """Of every byte: a download with holes in it may have the digest of the whole file."""
+    with filesystem.open_input_file(path) as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def file_at(place: str) -> tuple[FileSystem, str]:
+    """The inverse of `place_of`."""
+    scheme, separator, path = place.partition("://")
+    if place.startswith("/") or not separator:
+        return Disk(), place
+    return FileSystem.from_uri(f"{scheme}://{path.partition('/')[0]}")[0], path
+
+
+def is_still_there(place: str, known_digest: str) -> bool:
+    """A link in its place doesn't count: the file that it leads to may be the next one deleted."""
+    try:
+        filesystem, path = file_at(place)
+        is_a_file = filesystem.get_file_info(path).type == FileType.File
+        is_itself = is_a_file and place_of(filesystem, path) == place
+        return is_itself and digest(filesystem, path) == known_digest
+    except (OSError, ValueError):
+        return False

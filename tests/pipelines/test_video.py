@@ -60,7 +60,7 @@ def archive(spark, models_folder, tmp_path_factory):
     (folder / "in" / "empty.mp4").touch()
     saved(folder / "in" / "logs.parquet", logged=episode(1))
     done = facesig.ingest(spark, folder / "catalogue", folder / "in")
-    assert (done.added, [file[1:] for file in done.set_aside]) == (
+    assert (done.added, [file[1:3] for file in done.set_aside]) == (
         3,
         [("empty", "the file is empty")],
     )
@@ -91,7 +91,7 @@ def test_every_query_has_its_row_and_matching_writes_nothing(catalogue, tmp_path
     assert rows.reason["cut"].startswith("set aside: truncated")
     assert len(rows) == 6 and version(catalogue) == before
     error = capsys.readouterr().err
-    assert "5 of 5 files" in error and "text.avi: not a video" in error
+    assert "4 of 4 files" in error and "text.avi: not a video" in error
 
 
 def test_known_files_are_not_extracted_again_and_others_need_replace(
@@ -102,7 +102,7 @@ def test_known_files_are_not_extracted_again_and_others_need_replace(
     with monkeypatch.context() as patch:
         patch.delattr(extraction, "_extract")
         assert facesig.ingest(spark, catalogue, known).unchanged == 2
-        with pytest.raises(facesig.InputError, match=r"'show'.*--replace"):
+        with pytest.raises(facesig.InputError, match=r"show\.mp4: .*'show'.*--replace"):
             facesig.ingest(spark, catalogue, changed)
     assert version(catalogue) == before
 
@@ -213,14 +213,6 @@ def test_a_second_model_is_refused(archive, catalogue, models, tmp_path, capsys)
     for verb in (["ingest"], ["match", "--out", tmp_path / "m.csv"]):
         assert run(*verb, catalogue, archive / "in" / "show.mp4", "--models", other) == 2
         assert models.identifier in capsys.readouterr().err
-
-
-@pytest.mark.parametrize("other", ["show.mkv", "logs.csv"])
-def test_two_files_with_one_id_are_refused(spark, archive, tmp_path, other):
-    (tmp_path / other).write_text("video_id,person,start,end\nshow,Ann,1,2\n")
-    with pytest.raises(facesig.InputError, match="be the video 'show'"):
-        facesig.ingest(spark, tmp_path / "new", [archive / "in" / "show.mp4", tmp_path / other])
-    assert not (tmp_path / "new").exists()
 
 
 def test_without_the_extra_only_video_is_refused(archive, tmp_path):

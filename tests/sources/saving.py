@@ -19,7 +19,7 @@ HEADER = ["person", "start", "end"]
 
 def tables(*inputs, **options):
     settings = ReadOptions(**options)
-    splits = plan([str(given) for given in inputs], settings)
+    splits = plan([str(given) for given in inputs], settings).splits
     found = [table for split in splits for table in read(split, settings)]
     for table in found:
         assert table.schema == QUARTETS

@@ -27,7 +27,7 @@ seeded = settings(
 
 
 def test_every_reader_is_under_contract(tmp_path):
-    used = {plan([save(tmp_path / save.__name__, SHOWN)])[0].reader for save in SAVERS}
+    used = {plan([save(tmp_path / save.__name__, SHOWN)]).splits[0].reader for save in SAVERS}
     assert used == set(READERS.values())
 
 
@@ -46,7 +46,7 @@ def test_a_video_of_nobody_still_exists(save, tmp_path):
 
 @every_format
 def test_a_split_travels_to_another_process(save, tmp_path):
-    [split] = plan([save(tmp_path / "film", SHOWN)])
+    [split] = plan([save(tmp_path / "film", SHOWN)]).splits
     sent, options = pickle.loads(pickle.dumps((split, ReadOptions())))
     assert sum(map(len, read(sent, options))) == len(SHOWN)
     assert sent.size > 0
@@ -80,7 +80,8 @@ def test_help_needs_no_arrow_and_tables_no_pandas(tmp_path):
 import sys, facesig_spark.sources as sources
 options = sources.ReadOptions()
 assert "pyarrow" not in sys.modules and "numpy" not in sys.modules
-assert len([t for split in sources.plan(sys.argv[1:]) for t in sources.read(split, options)]) == 2
+splits = sources.plan(sys.argv[1:]).splits
+assert len([t for split in splits for t in sources.read(split, options)]) == 2
 assert "pandas" not in sys.modules
 """
     files = as_csv(tmp_path / "a", SHOWN), as_parquet(tmp_path / "b", SHOWN)

@@ -35,8 +35,8 @@ def test_ids_are_paths_below_what_was_given(tmp_path, monkeypatch):
     )
     assert ids("in/_a.b [x].csv") == ["_a.b [x]"]
     assert ids("in/s?/*") == ["s1/e1", "s2/e1"]
-    assert ids("in/**/*.csv") == ["_a.b [x]", "s2/e1"]
-    origins = [split.origin for split in plan(["in/s1", "*/s2/*.csv"])]
+    assert ids("in/**/*.csv") == ids("in/**/*.CSV") == ["_a.b [x]", "s1/e1", "s2/e1"]
+    origins = [split.origin for split in plan(["in/s1", "*/s2/*.csv"]).splits]
     assert origins == ["in/s1/e1.CSV", "in/s2/e1.csv"]
 
 
@@ -61,7 +61,8 @@ def test_two_files_cannot_share_an_id_from_their_names(tmp_path):
         ("nowhere.csv", "no such file"),
         ("empty", "no files to read"),
         ("*.rttm", "no files to read"),
-        (".", r"notes\.pdf: not a kind of file"),
+        (".", r"no files to read there. Skipped 1 \(note 1\)"),
+        ("notes.pdf", r"notes\.pdf: not a kind of file"),
     ],
 )
 def test_nothing_is_passed_over_in_silence(given, message, tmp_path):
@@ -76,7 +77,7 @@ def test_large_parquet_is_cut_between_row_groups(tmp_path, monkeypatch):
     monkeypatch.setattr(parquet, "SPLIT_ROWS", 4)
     videos = list("abcdefghi")
     pq.write_table(quartets(*videos), path := tmp_path / "t.parquet", row_group_size=2)
-    assert len(plan([path])) == 3
+    assert len(plan([path]).splits) == 3
     assert ids(path) == videos
     pq.write_table(quartets(*videos, ""), path, row_group_size=2)
     with pytest.raises(InputError, match="row 10: video_id is empty"):

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from pyarrow.fs import FileSelector
 
 from facesig_spark.catalogue.folder import Catalogue
+from facesig_spark.sources.failures import blaming
 from facesig_spark.sources.listing import Entry, entries
-from facesig_spark.sources.reading import blaming
 
 UNFINISHED = (".part", ".partial", ".tmp", ".crdownload", ".filepart", "._copying_")
 

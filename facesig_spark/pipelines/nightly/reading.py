@@ -56,7 +56,8 @@ def file_of(qualified: str) -> Column:
 def read(
     spark: SparkSession, catalogue: Catalogue, files: list[Entry], options: ReadOptions
 ) -> Tonight:
-    planned, reasons = plan_each(files, options)
+    planned, errors = plan_each(files, options)
+    reasons = {file: str(error) for file, error in errors.items()}
     videos = {
         f"{group[0]}\n{split.video_id}": split for group, split in planned if split.reader == VIDEO
     }

@@ -21,7 +21,7 @@ from facesig_spark.pipelines.video.queries import load_queries
 from facesig_spark.reporting.destination import destination
 from facesig_spark.reporting.page import Report
 from facesig_spark.reporting.playback import files_for, find_videos
-from facesig_spark.sources import ReadOptions, Split
+from facesig_spark.sources import Plan, ReadOptions, Split
 from facesig_spark.sources.video_files import VIDEO
 
 
@@ -69,7 +69,7 @@ class Request:
     catalogue: Catalogue
     named: stored.Named
     target: Location | None
-    queries: DataFrame | list[Split] | None
+    queries: DataFrame | Plan | None
     at_hand: dict[str, Path]
     options: ReadOptions | None
 
@@ -92,7 +92,7 @@ class Request:
         return cls(source, named, target, sources.plan(_paths(queries), options), at_hand, options)
 
     def carry_out(self, spark: SparkSession, only: Sequence[str]) -> Report:
-        inputs = self.queries if isinstance(self.queries, list) else []
+        inputs = self.queries.splits if isinstance(self.queries, Plan) else []
         page = page_of(self.catalogue, self._results(spark), inputs, self.at_hand, only)
         if self.target:
             page.write(self.target)

@@ -6,9 +6,9 @@ from pyspark.sql import functions as F
 from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.pipelines.forgotten import without_forgotten
 from facesig_spark.pipelines.report.results import LINES_PER_ASIDE, Results, gathered_segments
-from facesig_spark.pipelines.video.aside import SET_ASIDE
 from facesig_spark.reporting.content import Aside, Summary
 from facesig_spark.reporting.words import count
+from facesig_spark.sources.failures import SET_ASIDE
 
 MAX_REASONS = 50  # `match` gives fewer than ten
 FAR_EVALUE = 10.0  # beyond it, the best place is no near miss

@@ -23,6 +23,7 @@ from facesig_spark.pipelines.batches import (
     parallelism,
     task_items,
 )
+from facesig_spark.pipelines.carried import carrying, error_of
 from facesig_spark.pipelines.dedup import RESULTS, Duplicates
 from facesig_spark.pipelines.nightly.night import Night
 from facesig_spark.pipelines.report.night import Run, finished_run
@@ -101,14 +102,11 @@ def _read(spark: SparkSession, files: dict[str, list[Split]]) -> dict[str, DataF
         )
         rows = computed(rows, now=False)
         if error := rows.agg(F.min("error")).collect()[0][0]:
-            raise InputError(error)
+            raise error_of(error)
         found[table] = rows.drop("error")
     return found
 
 
 def _rows(schema: pa.Schema, batches: Iterator[pa.RecordBatch]) -> Iterator[Columns]:
-    try:
-        for file in task_items(batches):
-            yield from map(as_columns, read_results(file, schema))
-    except InputError as error:
-        yield {"error": [str(error)]}
+    parts = (rows for file in task_items(batches) for rows in read_results(file, schema))
+    return carrying(map(as_columns, parts))

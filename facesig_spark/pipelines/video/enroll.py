@@ -1,7 +1,7 @@
 """Put names to faces, from a folder of pictures for each name."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -16,12 +16,14 @@ from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.catalogue.tombstones import Tombstones
 from facesig_spark.errors import InputError
 from facesig_spark.faces.enrolment import embed_portrait, representatives
+from facesig_spark.faces.models import Models
 from facesig_spark.pipelines.batches import distribute, map_batches, parallelism, task_items
 from facesig_spark.pipelines.video import gallery
-from facesig_spark.pipelines.video.aside import SetAside
-from facesig_spark.pipelines.video.extraction import FILE_FAULTS, reason_of
+from facesig_spark.pipelines.video.extraction import or_set_aside
 from facesig_spark.pipelines.video.model_choice import ModelChoice
 from facesig_spark.signature.persons import person_key
+from facesig_spark.sources import Split
+from facesig_spark.sources.failures import SetAside
 from facesig_spark.sources.portraits import portraits
 from facesig_spark.tasks.columns import Columns
 
@@ -47,9 +49,10 @@ def enroll(
     folder: str | Path,
     *,
     models: str | Path | None = None,
+    exclude: Sequence[str] = (),
 ) -> Enrolled:
     """A name that is enrolled again gets these pictures in place of its earlier ones."""
-    target, files = Catalogue(catalogue, may_be_new=True), portraits(str(folder))
+    target, files = Catalogue(catalogue, may_be_new=True), portraits(str(folder), exclude)
     model = ModelChoice.of(models)
     found = map_batches(
         distribute(spark, files, parallelism(spark)), partial(_embed, model), _FOUND
@@ -74,12 +77,16 @@ def enroll(
 def _embed(model: ModelChoice, batches: Iterator[pa.RecordBatch]) -> Iterator[Columns]:
     models = model.in_task()
     for file in task_items(batches):
-        try:
-            with file.filesystem.open_input_file(file.paths[0]) as stream:
-                outcome: Columns = {"embedding": [embed_portrait(stream, models).tobytes()]}
-        except (InputError, *FILE_FAULTS) as error:
-            outcome = {"fault": [reason_of(error)]}
+        found = or_set_aside(file, partial(_embedding, file, models))
+        outcome = (
+            {"fault": [found.reason]} if isinstance(found, SetAside) else {"embedding": [found]}
+        )
         yield {"origin": [file.origin], "name": [file.video_id], **outcome}
+
+
+def _embedding(file: Split, models: Models) -> bytes:
+    with file.filesystem.open_input_file(file.paths[0]) as stream:
+        return embed_portrait(stream, models).tobytes()
 
 
 def _commit(

@@ -1,66 +1,136 @@
 """Video files on their way into a catalogue: which are new, and each batch ready to commit."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
 
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import DataFrame, Row, SparkSession
 from pyspark.sql import functions as F
 
 from facesig_spark.catalogue import tables
 from facesig_spark.catalogue.folder import Catalogue
+from facesig_spark.catalogue.schemas import columns, ddl
 from facesig_spark.pipelines.load import Loaded, load_quartets
-from facesig_spark.pipelines.video import gallery
-from facesig_spark.pipelines.video.aside import SetAside
-from facesig_spark.pipelines.video.extraction import extracted, survey
+from facesig_spark.pipelines.video import gallery, known_files
+from facesig_spark.pipelines.video.extraction import Surveyed, extracted, survey
 from facesig_spark.pipelines.video.model_choice import ModelChoice
 from facesig_spark.pipelines.video.persons import admitted
 from facesig_spark.sources import Split
+from facesig_spark.sources.rescan import Known, Seen, rescan
+from facesig_spark.sources.video_ids import id_choices
 
 
 class Intake:
-    """For the catalogue's one writer."""
+    """For the catalogue's one writer. `folders` are those in which `files` were sought."""
 
     def __init__(
-        self, spark: SparkSession, catalogue: Catalogue, files: list[Split], model: ModelChoice
+        self,
+        spark: SparkSession,
+        catalogue: Catalogue,
+        files: list[Split],
+        folders: Sequence[str],
+        model: ModelChoice,
+        replacing: bool,
     ) -> None:
         gallery.refuse_another_model(catalogue, model.identifier)
         self._spark, self._catalogue, self._model = spark, catalogue, model
-        known, surveyed = self._known(files), survey(spark, files)
-        self._pending = [
-            item for item in surveyed if item.digest not in known.get(item.file.video_id, ())
-        ]
-        self.unchanged = len(files) - len(self._pending)
-        self.conflicts = [
-            item.file.video_id
-            for item in self._pending
-            if item.file.video_id in known and not item.fault
-        ]
-        self.set_aside: list[SetAside] = []
+        surveyed, self.set_aside = survey(spark, files)
+        self._by_path = {item.path: item for item in surveyed}
+        self._known = self._concerned(surveyed, folders)
+        self._scan = rescan(
+            [Seen(item.file, item.path, item.digest) for item in surveyed],
+            (Known(*(row[name] for name in Known._fields)) for row in self._known.values()),
+            replacing=replacing,
+        )
+        scan, known = self._scan, self._known
+        self.unchanged = len(scan.found) + len(scan.elsewhere_too)
+        self.elsewhere_too = [own.file.origin for own in scan.elsewhere_too.values()]
+        self.moved = sum(known[key].path not in (None, own.path) for key, own in scan.found.items())
+        self.conflicts = {key: own.file.origin for key, own in sorted(scan.changed.items())}
+        self.gone = {
+            key: row.path
+            for key, row in sorted(known.items())
+            if row.is_in_folders and not row.is_there and not scan.has(key)
+        }
 
-    def _known(self, files: list[Split]) -> dict[str, list[str]]:
-        """The files that each known video was extracted from."""
-        given = self._spark.createDataFrame([(file.video_id,) for file in files], "video_id STRING")
-        videos, sources = (
-            tables.read(self._spark, self._catalogue, name) for name in ("videos", "video_files")
+    def _concerned(self, surveyed: list[Surveyed], folders: Sequence[str]) -> dict[str, Row]:
+        """The videos that one of the files may be or clash with, and those from the folders."""
+        spark = self._spark
+        keys = {
+            key for item in surveyed for key in (item.path, item.digest, *id_choices(item.file))
+        }
+        wanted = spark.createDataFrame([(key,) for key in keys], "key STRING")
+        in_folders = F.exists(
+            F.lit([f"{folder.rstrip('/')}/" for folder in folders]).cast("array<string>"),
+            lambda folder: F.startswith("path", folder),
         )
-        return dict(
-            videos.join(given, "video_id", how="left_semi")
-            .join(sources, ["video_id", "content_hash"], how="left")
-            .groupBy("video_id")
-            .agg(F.collect_set("digest"))
-            .collect()
+        videos = (
+            tables.read(spark, self._catalogue, "videos")
+            .select("video_id")
+            .join(known_files.current(spark, self._catalogue), "video_id", how="left")
+            .withColumn("is_in_folders", in_folders)
         )
+        unnumbered = F.regexp_replace("video_id", r" \(\d+\)\z", "")
+        own_keys = F.explode(F.array("video_id", unnumbered, "path", "digest")).alias("key")
+        named = videos.select("video_id", own_keys).join(wanted, "key", how="left_semi")
+        named = named.select("video_id").union(videos.where("is_in_folders").select("video_id"))
+        concerned = videos.join(named, "video_id", how="left_semi")
+        rows = {
+            row.video_id: row for row in concerned.withColumn("is_there", F.lit(True)).collect()
+        }
+        # This scan has just read most of them.
+        as_seen = {(item.path, item.digest) for item in surveyed}
+        if unseen := [row[:-1] for row in rows.values() if (row.path, row.digest) not in as_seen]:
+            looked = known_files.with_presence(spark.createDataFrame(unseen, concerned.schema))
+            rows |= {row.video_id: row for row in looked.collect()}
+        return rows
+
+    def record_places(self) -> None:
+        """Of the known videos whose files have moved, gone or come back."""
+        changes: dict[str, dict[str, Any]] = {key: {"gone": True} for key in self.gone}
+        for key, own in self._scan.found.items():
+            item, length_ms = self._by_path[own.path], self._known[key].length_ms
+            changes[key] = _about(item, length_ms or item.probe.length_ms or None)
+        rows = [
+            self._known[key].asDict() | change
+            for key, change in changes.items()
+            if any(self._known[key][name] != value for name, value in change.items())
+        ]
+        if rows:
+            known_files.record(self._frame(rows), self._catalogue)
 
     def batches(self) -> Iterator[tuple[Loaded, DataFrame | None, DataFrame]]:
-        """Signatures, new looks and files' digests. Commit each before asking for the next."""
-        spark, digests = self._spark, {item.file.video_id: item.digest for item in self._pending}
-        for batch in extracted(spark, self._pending, self._model):
+        """Signatures, new looks and rows of `video_files`. Commit each before the next."""
+        spark, pending = self._spark, {}
+        for key, own in sorted((self._scan.new | self._scan.changed).items()):
+            pending[key] = self._by_path[own.path]._replace(file=replace(own.file, video_id=key))
+        for batch in extracted(spark, list(pending.values()), self._model):
             self.set_aside += batch.set_aside
             if batch.tracks:
                 quartets, looks = admitted(batch.tracks, self._catalogue)
                 model = F.lit(self._model.identifier)
-                files = [(video_id, digests[video_id]) for video_id in batch.tracks]
+                files = [
+                    {"video_id": key} | _about(pending[key], length_ms)
+                    for key, length_ms in batch.lengths_ms.items()
+                ]
                 yield (
                     load_quartets(spark, [quartets]),
                     spark.createDataFrame(looks).withColumn("model", model) if looks else None,
-                    spark.createDataFrame(files, "video_id STRING, digest STRING"),
+                    self._frame(files).drop("content_hash"),
                 )
+
+    def _frame(self, files: list[dict[str, Any]]) -> DataFrame:
+        rows = [tuple(map(file.get, columns("video_files"))) for file in files]
+        return self._spark.createDataFrame(rows, ddl("video_files"))
+
+
+def _about(item: Surveyed, length_ms: int | None) -> dict[str, Any]:
+    return {
+        "digest": item.digest,
+        "path": item.path,
+        "bytes": item.file.size,
+        "length_ms": length_ms,
+        "width": item.probe.width,
+        "height": item.probe.height,
+        "gone": False,
+    }

@@ -5,8 +5,8 @@ from pyspark.sql import SparkSession
 from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.pipelines.load import Inputs, Loaded, divided, load_quartets
 from facesig_spark.pipelines.video import gallery
-from facesig_spark.pipelines.video.aside import SetAside
 from facesig_spark.sources import ReadOptions
+from facesig_spark.sources.failures import SetAside
 
 
 def load_queries(
@@ -17,10 +17,10 @@ def load_queries(
     A bad video is set aside. Any other bad input raises InputError, before a video is read.
     """
     options = options or ReadOptions()
-    loaded, files = divided(spark, inputs, options)
+    loaded, files, plan = divided(spark, inputs, options)
     if not files:
         assert loaded
-        return loaded, []
+        return loaded, plan.set_aside
 
     from facesig_spark.pipelines.video.extraction import extracted, survey
     from facesig_spark.pipelines.video.model_choice import ModelChoice
@@ -28,8 +28,9 @@ def load_queries(
 
     model = ModelChoice.of(options.models)
     gallery.refuse_another_model(catalogue, model.identifier)
-    quartets, set_aside = [], []
-    for batch in extracted(spark, survey(spark, files), model):
+    surveyed, set_aside = survey(spark, files)
+    quartets, set_aside = [], plan.set_aside + set_aside
+    for batch in extracted(spark, surveyed, model):
         set_aside += batch.set_aside
         if batch.tracks:
             quartets.append(recognised(batch.tracks, catalogue))

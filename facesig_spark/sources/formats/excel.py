@@ -4,6 +4,7 @@ import io
 import zipfile
 from collections.abc import Iterator
 from datetime import timedelta
+from typing import NamedTuple
 
 from python_calamine import (
     CalamineSheet,
@@ -23,26 +24,39 @@ from facesig_spark.sources.split import Split
 MAX_UNZIPPED_BYTES = 2**30  # a sheet with all its million rows in use is about a quarter of this
 
 
-def read(split: Split, options: ReadOptions) -> Iterator[Rows]:
+class _Sheet(NamedTuple):
+    cells: CalamineSheet
+    header_row: int
+    headers: list[str]
+
+
+def header_rows(split: Split, options: ReadOptions) -> list[list[str]]:
+    return [sheet.headers for sheet in _sheets(split, options)]
+
+
+def _sheets(split: Split, options: ReadOptions) -> Iterator[_Sheet]:
     content = io.BytesIO(split.content())
     parts = zipfile.ZipFile(content).infolist() if zipfile.is_zipfile(content) else []
     if sum(part.file_size for part in parts) > MAX_UNZIPPED_BYTES:
         raise InputError(f"{split.origin}: more than 1 GB when unzipped. Save it as CSV")
     content.seek(0)
     book = CalamineWorkbook.from_filelike(content)
-    sheets = []
     for about in book.sheets_metadata:
         if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible:
             sheet = book.get_sheet_by_name(about.name, load_merged_cells=True)
             if sheet.height:
                 top = [list(map(_text, row)) for row in sheet.to_python(False, MAX_TITLE_ROWS)]
                 position = header_position(top, options.columns)
-                sheets.append((sheet, position, top[position]))
+                yield _Sheet(sheet, position, top[position])
+
+
+def read(split: Split, options: ReadOptions) -> Iterator[Rows]:
+    sheets = list(_sheets(split, options))
     if not sheets:
         raise InputError(f"{split.origin}: the workbook is empty")
 
     # A sheet of notes or a cast list is passed over; one that is nearly a table is an error.
-    tables = [s for s in sheets if likeness(s[2], options.columns) >= 2] or sheets[:1]
+    tables = [s for s in sheets if likeness(s.headers, options.columns) >= 2] or sheets[:1]
     for sheet, position, headers in tables:
         origin = f"{split.origin}, sheet {sheet.name!r}"
         layout = layout_of(headers, options.columns, origin)

@@ -6,9 +6,11 @@ NextToken.
 
 import re
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 
-from facesig_spark.sources.reading import blaming
+from facesig_spark.errors import FacesigError
+from facesig_spark.sources.failures import blaming, retried
 from facesig_spark.sources.split import Split
 
 EDGE_BYTES = 8192  # the token comes before the rows or after them
@@ -59,9 +61,14 @@ def _result(first: Split, followers: dict[Split, Split]) -> Split:
 
 
 def _has_token(file: Split) -> bool:
-    with blaming(file.origin):
-        if file.paths[0].lower().endswith(".gz"):
-            return bool(_TOKEN.search(file.content()))
-        with file.filesystem.open_input_file(file.paths[0]) as stream:
-            tail = stream.read_at(EDGE_BYTES, max(file.size - EDGE_BYTES, 0))
-            return bool(_TOKEN.search(tail) or _TOKEN.search(stream.read_at(EDGE_BYTES, 0)))
+    """A file that can't be read has none. Its reader says why, and the others are unharmed."""
+    with suppress(FacesigError), blaming(file.origin):
+        return retried(lambda: any(map(_TOKEN.search, _edges(file))))
+    return False
+
+
+def _edges(file: Split) -> list[bytes]:
+    if file.paths[0].lower().endswith(".gz"):
+        return [file.content()]
+    with file.filesystem.open_input_file(file.paths[0]) as stream:
+        return [stream.read_at(EDGE_BYTES, start) for start in (0, max(file.size - EDGE_BYTES, 0))]
