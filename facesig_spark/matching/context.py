@@ -7,19 +7,19 @@ import numpy as np
 
 from facesig_spark.matching.compiled.jit import kernel
 from facesig_spark.matching.lanes import MS, first_at_least
-from facesig_spark.signature.arrays import Floats, Ints, Signatures
+from facesig_spark.signature.arrays import Ints, Records, Signatures
 
 SAMPLES, STEP = 128, 5.0  # half of them before the stretch, half after it; seconds apart
 
 
 @kernel
-def contexts(videos: Signatures, segments: np.ndarray, stretch: Floats) -> Ints:
-    """Who is on screen at each sample, a bit a person. `stretch` holds each query's bounds."""
+def contexts(videos: Signatures, segments: Records, extent: Records) -> Ints:
+    """Who is on screen at each sample, a bit a person. `extent` holds each query's bounds."""
     result = np.zeros((len(segments), SAMPLES), np.uint16)
     for index, segment in enumerate(segments):
-        unnamed = np.zeros(SAMPLES, np.int64)
+        stretch, unnamed = extent[segment.query], np.zeros(SAMPLES, np.int64)
         steps = STEP * (np.arange(SAMPLES) - (SAMPLES - 1) / 2)
-        times = np.where(steps < 0, stretch[segment.query, 0], stretch[segment.query, 1]) + steps
+        times = np.where(steps < 0, stretch.low, stretch.high) + steps
         at_ms = (segment.offset + segment.speed * times) / MS
         for lane in range(videos.first_lane[segment.video], videos.first_lane[segment.video + 1]):
             person, last, sample = videos.person[lane], videos.first_quartet[lane + 1], 0

@@ -1,11 +1,13 @@
-"""Small questions about one signature."""
+"""Small questions about signatures and their lanes. A lane is one person in one signature."""
 
 import numpy as np
 
 from facesig_spark.matching.compiled.jit import inner, kernel
-from facesig_spark.signature.arrays import Floats, Ints, Signatures
+from facesig_spark.signature.arrays import Floats, Ints, Records, Signatures
 
-MS = 0.001
+MS = 0.001  # one millisecond, in seconds
+NOBODY = -1  # in place of a lane
+EXTENT = np.dtype([("low", np.float64), ("high", np.float64)])
 
 
 @inner
@@ -24,7 +26,7 @@ def first_at_least(values: Ints | Floats, low: int, high: int, wanted: float) ->
 def find_lane(signatures: Signatures, index: int, person: int) -> int:
     low, high = signatures.first_lane[index], signatures.first_lane[index + 1]
     lane = first_at_least(signatures.person, low, high, person)
-    return lane if lane < high and signatures.person[lane] == person else -1
+    return lane if lane < high and signatures.person[lane] == person else NOBODY
 
 
 @kernel
@@ -34,15 +36,15 @@ def sorted_order(values: Floats) -> Ints:
 
 
 @kernel
-def extents(signatures: Signatures) -> Floats:
+def extents(signatures: Signatures) -> Records:
     """Each signature's first start and last end; zeros for one that shows nobody."""
-    result = np.zeros((len(signatures.first_lane) - 1, 2))
+    result = np.zeros(len(signatures.first_lane) - 1, EXTENT)
     for index in range(len(result)):
         low = signatures.first_quartet[signatures.first_lane[index]]
         high = signatures.first_quartet[signatures.first_lane[index + 1]]
         if high > low:
-            result[index, 0] = signatures.start_ms[low:high].min() * MS
-            result[index, 1] = signatures.end_ms[low:high].max() * MS
+            result[index].low = signatures.start_ms[low:high].min() * MS
+            result[index].high = signatures.end_ms[low:high].max() * MS
     return result
 
 

@@ -1,13 +1,24 @@
 """What a search finds. A segment is a part of a query, placed in a video."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-# Query times from `low` to `high` lie at `offset + speed * time` in the video.
+
+class Line(NamedTuple):
+    """Video time = offset + speed * query time, for query times from `low` to `high`."""
+
+    offset: float
+    speed: float
+    low: float
+    high: float
+
+
 SEGMENT = np.dtype(
     [
         ("query", np.int32),
         ("video", np.int32),
-        ("offset", np.float64),
+        ("offset", np.float64),  # these four are its Line
         ("speed", np.float64),
         ("low", np.float64),
         ("high", np.float64),

@@ -3,6 +3,7 @@
 import numpy as np
 
 from facesig_spark.matching.context import contexts
+from facesig_spark.matching.lanes import extents
 from facesig_spark.matching.paper import search as paper
 from facesig_spark.matching.paper.overlap import as_signal, similarities
 from facesig_spark.matching.score.assignment import assigned
@@ -17,5 +18,5 @@ if __name__ == "__main__":
     assigned(labelled, labelled, search(labelled, labelled).segments)
     signal = as_signal(signatures, False)
     similarities(signal, signal, segments, True)
-    contexts(signal, segments, np.zeros((1, 2)))
+    contexts(signal, segments, extents(signal))
     paper.search(signal, signal, paper.Rules(1, 0.5, 0.4, 1))

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from pyspark.sql import DataFrame, SparkSession, Window
-from pyspark.sql import functions as F
+from pyspark.sql import DataFrame, SparkSession
 
 from facesig_spark.catalogue import tables
 from facesig_spark.catalogue.folder import Catalogue
@@ -14,14 +13,16 @@ from facesig_spark.pipelines import shards
 from facesig_spark.pipelines.assignments import with_names
 from facesig_spark.pipelines.batches import computed, map_groups
 from facesig_spark.pipelines.load import Inputs, Loaded
-from facesig_spark.pipelines.recurring import recurring_stretches
+from facesig_spark.pipelines.recurring import without_recurring
 from facesig_spark.pipelines.video.queries import load_queries
 from facesig_spark.settings import Settings
 from facesig_spark.sources import ReadOptions
 from facesig_spark.sources.failures import SET_ASIDE, SetAside
 from facesig_spark.stages import stage
-from facesig_spark.tasks.decisions import FINDINGS, RECURRING, decide
-from facesig_spark.tasks.grid import kernel
+from facesig_spark.tasks.decisions import decide
+from facesig_spark.tasks.searches import find_copies
+
+DECIDED = f"{ddl('matches')}, stretch STRING"
 
 
 def match(
@@ -47,12 +48,15 @@ def match_loaded(
     among: DataFrame | None = None,
 ) -> DataFrame:
     """`among` narrows the search to some of the catalogue's videos."""
+    # Join: each query goes to the shards that show its persons.
     joined = shards.join(loaded.signatures, loaded.quartets, source, settings, among)
-    found = shards.score(joined, kernel(f"by_{settings.decide}", settings), FINDINGS)
-    judge = partial(decide, settings, source.status().videos == 0)
+    # Score: each task finds where its queries lie in its shard, and with what evidence.
+    found = shards.score(joined, partial(find_copies, settings))
+    # Reduce and decide: a query's findings in all shards meet, and are ranked and judged.
+    decide_query = partial(decide, settings, source.status().videos == 0)
     with stage("search"):
-        rows = computed(map_groups(found, "query_id", judge, f"{ddl('matches')}, stretch STRING"))
-    rows = _without_recurring(rows, loaded, source, settings)
+        rows = computed(map_groups(found, "query_id", decide_query, DECIDED))
+    rows = without_recurring(rows, loaded.signatures, source, settings)
     rows = with_names(rows, loaded.signatures, source)
     if set_aside:
         unread = spark.createDataFrame(
@@ -61,34 +65,6 @@ def match_loaded(
         )
         rows = rows.unionByName(unread, allowMissingColumns=True)
     return computed(tables.conformed(rows, "matches").orderBy("query_id", "rank"))
-
-
-@stage("recurring")
-def _without_recurring(
-    rows: DataFrame, queries: Loaded, catalogue: Catalogue, settings: Settings
-) -> DataFrame:
-    """A title sequence is no copy of an episode. One such row stays if the query has no other."""
-    places = rows.where("stretch IS NOT NULL").selectExpr(
-        "stretch",
-        "query_id AS video_id",
-        "query_start AS start",
-        "query_end AS end",
-        "evidence AS nats",
-    )
-    if not (count := places.count()):
-        return rows
-    holders = recurring_stretches(places, count, queries.signatures, catalogue, settings)
-    recurring = computed(holders.groupBy("stretch").agg(F.lit(RECURRING).alias("recurs")))
-    if recurring.isEmpty():
-        return rows
-    best_first = Window.partitionBy("query_id").orderBy(F.desc("accepted"), "rank")
-    return (
-        rows.join(recurring, "stretch", how="left")
-        .withColumn("reason", F.coalesce("recurs", "reason"))
-        .withColumn("accepted", F.isnull("reason"))
-        .withColumn("rank", F.row_number().over(best_first))
-        .where(F.col("accepted") | (F.col("rank") == 1) | F.lit(settings.top > 0))
-    )
 
 
 def as_vsc(matches: DataFrame) -> DataFrame:

@@ -23,9 +23,11 @@ from facesig_spark.pipelines.batches import (
     task_items,
 )
 from facesig_spark.settings import Settings
+from facesig_spark.signature.order import longest_first
 from facesig_spark.signature.packed import SIGNATURE
 from facesig_spark.tasks.columns import Columns
-from facesig_spark.tasks.grid import Grid, Kernel
+from facesig_spark.tasks.decisions import FINDINGS
+from facesig_spark.tasks.grid import Grid, Search
 
 LEAST_SLICE_QUARTETS = 2_000  # fewer aren't worth reading a shard again
 FEW_SHARDS = 2  # with no more, looking keys up takes longer than any search that it could spare
@@ -39,7 +41,11 @@ class Joined(NamedTuple):
 
 def involves_labels(queries: DataFrame, catalogue: Catalogue) -> bool:
     """A label may be anyone, so no lookup by person can say where to search for it."""
-    return catalogue.has_labels() or not queries.where("get(persons, 0) < 0").isEmpty()
+    return catalogue.has_labels() or _has_labels(queries)
+
+
+def _has_labels(queries: DataFrame) -> bool:
+    return not queries.where("get(persons, 0) < 0").isEmpty()
 
 
 def trusting_everyone(queries: DataFrame) -> DataFrame:
@@ -60,7 +66,8 @@ def join(
     spark, shards = queries.sparkSession, catalogue.shards(settings.shard_quartets)
     slices = max(1, min(-(-parallelism(spark) // len(shards)), quartets // LEAST_SLICE_QUARTETS))
     homes = _homes(spark, shards, among) if len(shards) > FEW_SHARDS else None
-    if homes is None or settings.exhaustive or involves_labels(queries, catalogue):
+    holds_labels = catalogue.has_labels()
+    if homes is None or settings.exhaustive or holds_labels or _has_labels(queries):
         queries = queries.withColumn("shard", _each_of(len(shards)))
     else:
         queries = _routed(queries, tables.read(spark, catalogue, "quartets"), homes, len(shards))
@@ -76,11 +83,11 @@ def join(
     if among is not None:
         ids = _ids(among).withColumn("shard", _each_of(len(shards))) if homes is None else homes
         rows = rows.unionByName(side(_blank(ids).withColumn("slice", _each_of(slices)), False))
-    longest_first = F.col("start_ms") - F.col("end_ms"), "video_id"
+    order = longest_first(F.col("end_ms") - F.col("start_ms"), "video_id")
     rows = rows.repartitionById(len(shards) * slices, "task")
-    rows = rows.sortWithinPartitions("is_query", *longest_first)
+    rows = rows.sortWithinPartitions("is_query", *order)
     chunk = CHUNK_QUARTETS // (8 if settings.any_speed else 1)
-    return Joined(rows, Grid(shards, slices, chunk, among is not None, catalogue.has_labels()))
+    return Joined(rows, Grid(shards, slices, chunk, among is not None, holds_labels))
 
 
 def _ids(videos: DataFrame) -> DataFrame:
@@ -137,6 +144,6 @@ def _each_of(count: int) -> Column:
     return F.explode(F.sequence(F.lit(0), F.lit(count - 1)))
 
 
-def score(joined: Joined, kernel: Kernel, ddl: str) -> DataFrame:
-    """Run `kernel(queries, videos)` in each task."""
-    return map_batches(joined.rows, partial(joined.grid.search, kernel), ddl)
+def score(joined: Joined, search: Search) -> DataFrame:
+    """Run `search(queries, videos)` in each task."""
+    return map_batches(joined.rows, partial(joined.grid.run, search), FINDINGS)

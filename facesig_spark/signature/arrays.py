@@ -1,12 +1,14 @@
 """Many signatures as flat arrays, the form that the kernels read."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 Ints = NDArray[np.integer]
 Floats = NDArray[np.floating]
+Records = NDArray[Any]  # of a structured dtype
+Record = Any  # one of them: in a kernel, its fields are attributes
 
 
 class Signatures(NamedTuple):

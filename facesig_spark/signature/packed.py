@@ -28,7 +28,10 @@ def pack(signatures: Signatures) -> dict[str, pa.Array]:
         "persons": by_lane(signatures, pa.array(signatures.person)),
         "counts": by_lane(signatures, pa.array(np.diff(signatures.first_quartet), pa.int32())),
     } | {
-        name: as_binary(first, values) for name, values in zip(_BINARY, signatures[3:], strict=True)
+        name: as_binary(first, values)
+        for name, values in zip(
+            _BINARY, (signatures.start_ms, signatures.end_ms, signatures.confidence), strict=True
+        )
     }
 
 
@@ -74,14 +77,14 @@ def from_quartets(quartets: pa.Table) -> dict[str, pa.Array]:
     """Checked quartets as packed rows, with each lane's `names` and `per_video` flags."""
     video, person = (quartets[name].combine_chunks() for name in ("video_id", "person"))
     named = quartets.filter(person.is_valid()) if person.null_count else quartets
-    owner, label = (
+    owner, spelt = (
         named[name].combine_chunks().indices.to_numpy() for name in ("video_id", "person")
     )
     names, is_local = person.dictionary.to_pylist(), named["per_video"].to_numpy()
 
     # A label of one video's own is a new person in each: number those after the global ones.
     local, local_rank = np.unique(
-        owner[is_local] * np.int64(len(names)) + label[is_local], return_inverse=True
+        owner[is_local] * np.int64(len(names)) + spelt[is_local], return_inverse=True
     )
     local_owner, local_label = np.divmod(local, max(1, len(names)))
     scopes = video.dictionary.take(local_owner).to_pylist()
@@ -89,7 +92,7 @@ def from_quartets(quartets: pa.Table) -> dict[str, pa.Array]:
     people, first, rank = np.unique(
         np.array(keys, np.int64), return_index=True, return_inverse=True
     )
-    identity = label.copy()
+    identity = spelt.copy()
     identity[is_local] = len(names) + local_rank
 
     times = (named[name].to_numpy() for name in ("start_ms", "end_ms", "confidence"))

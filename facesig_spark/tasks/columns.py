@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 Columns = Mapping[str, Any]
 
@@ -16,3 +17,9 @@ def as_columns(table: pa.Table) -> Columns:
 def numbered(column: pa.ChunkedArray) -> np.ndarray:
     """Each row's number among the distinct values, in order of first appearance."""
     return column.combine_chunks().dictionary_encode().indices.to_numpy()
+
+
+def order_by(*keys: Any) -> np.ndarray:
+    """The rows' numbers, sorted by the first key, then by the next, each ascending."""
+    table = pa.table({str(number): key for number, key in enumerate(keys)})
+    return pc.sort_indices(table, [(name, "ascending") for name in table.column_names]).to_numpy()

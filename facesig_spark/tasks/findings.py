@@ -10,19 +10,19 @@ from operator import itemgetter
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from facesig_spark.matching.context import contexts
-from facesig_spark.matching.lanes import MS, as_pulses
+from facesig_spark.matching.lanes import EXTENT, MS, as_pulses
 from facesig_spark.matching.paper import search as paper
 from facesig_spark.matching.paper.overlap import as_signal, similarities
 from facesig_spark.matching.score.assignment import assigned
 from facesig_spark.matching.search import SelfJoin, search
-from facesig_spark.matching.shortlist import pruning as sieves
+from facesig_spark.matching.shortlist import pruning
 from facesig_spark.settings import Settings
-from facesig_spark.signature.arrays import Signatures
+from facesig_spark.signature.arrays import Records, Signatures
+from facesig_spark.signature.order import longest_first
 from facesig_spark.signature.packed import PACKED, unpack
-from facesig_spark.tasks.columns import Columns
+from facesig_spark.tasks.columns import Columns, order_by
 
 WORTH_REPORTING = 0.0  # nats
 
@@ -31,12 +31,12 @@ gc.freeze()
 
 
 def by_evidence(settings: Settings, queries: pa.Table, videos: pa.Table) -> Iterator[Columns]:
-    videos, held = _longest_first(videos)
+    videos, held = _in_order(videos)
     own, top = unpack(queries), max(1, settings.top)
-    sieve = sieves.unless_exhaustive(
-        sieves.RETRIEVAL if top > 1 else sieves.USUAL, settings.exhaustive
+    chosen = pruning.unless_exhaustive(
+        pruning.RETRIEVAL if top > 1 else pruning.USUAL, settings.exhaustive
     )
-    found = search(own, held, sieve=sieve, any_speed=settings.any_speed, top=top)
+    found = search(own, held, pruning=chosen, any_speed=settings.any_speed, top=top)
     segments = found.segments[np.lexsort((-found.segments["nats"], found.segments["query"]))]
     place = np.arange(len(segments)) - np.searchsorted(segments["query"], segments["query"])
     segments = segments[(place < 2 * top - 1) | (segments["nats"] > WORTH_REPORTING)]
@@ -44,24 +44,24 @@ def by_evidence(settings: Settings, queries: pa.Table, videos: pa.Table) -> Iter
     own, held = as_signal(own, is_hard), as_signal(held, is_hard)
     yield _about(queries, found.searched, found.distinct_edges)
     yield _segments(queries, videos, segments) | {
-        "similarity": similarities(own, held, segments, True),
+        "similarity": similarities(own, held, segments, assigns=True),
         "assignment": _assignments(assigned(own, held, segments), len(segments)),
     }
 
 
 def by_overlap(settings: Settings, queries: pa.Table, videos: pa.Table) -> Iterator[Columns]:
-    videos, held = _longest_first(videos)
+    videos, held = _in_order(videos)
     own, held = (as_signal(side, settings.similarity == "hard") for side in (unpack(queries), held))
     rules = paper.Rules(
-        settings.trusted,
-        float(settings.reject_share),
-        float(settings.threshold),
-        max(1, settings.top),
+        trusted=settings.trusted,
+        reject_share=float(settings.reject_share),
+        threshold=float(settings.threshold),
+        top=max(1, settings.top),
     )
     segments = paper.search(own, held, rules)
     yield {"query_id": queries["video_id"], "quartets": queries["quartets"]}
     yield _segments(queries, videos, segments) | {
-        "similarity": similarities(own, held, segments, False)
+        "similarity": similarities(own, held, segments, assigns=False)
     }
 
 
@@ -69,7 +69,7 @@ def among_seniors(
     settings: Settings, holders: int, queries: pa.Table, videos: pa.Table
 ) -> Iterator[Columns]:
     """For dedup: the queries are catalogue videos, and each meets only those ordered before it."""
-    videos, held = _longest_first(videos)
+    videos, held = _in_order(videos)
     both = pa.concat_tables(
         [side.select(["start_ms", "end_ms", "video_id"]) for side in (queries, videos)]
     )
@@ -82,7 +82,7 @@ def among_seniors(
     segments = search(
         unpack(queries),
         held,
-        sieve=sieves.unless_exhaustive(sieves.SELF_JOIN, settings.exhaustive),
+        pruning=pruning.unless_exhaustive(pruning.SELF_JOIN, settings.exhaustive),
         any_speed=settings.any_speed,
         holders=holders,
         self_join=scope,
@@ -94,36 +94,42 @@ def with_contexts(
     settings: Settings, holders: int | None, stretches: pa.Table, videos: pa.Table
 ) -> Iterator[Columns]:
     """For telling recurring footage: who holds each stretch, and what they show around it."""
-    videos, held = _longest_first(videos)
+    videos, held = _in_order(videos)
     held = as_pulses(held)
     found = search(
         unpack(stretches),
         held,
-        sieve=sieves.EVERY_HOLDER,
+        pruning=pruning.EVERY_HOLDER,
         any_speed=settings.any_speed,
         top=settings.recurring_in,
         holders=holders,
     )
     segments = found.segments[found.segments["nats"] > WORTH_REPORTING]
-    bounds = np.column_stack([stretches[name].to_numpy() * MS for name in ("start_ms", "end_ms")])
+    bounds = np.empty(len(stretches), EXTENT)
+    bounds["low"], bounds["high"] = (
+        stretches[name].to_numpy() * MS for name in ("start_ms", "end_ms")
+    )
     yield _about(stretches, found.searched, found.distinct_edges)
     yield _segments(stretches, videos, segments) | {
         "context": _binary_rows(contexts(held, segments, bounds))
     }
 
 
-def _longest_first(videos: pa.Table) -> tuple[pa.Table, Signatures]:
+def _in_order(videos: pa.Table) -> tuple[pa.Table, Signatures]:
     """One order, however they were stored. The table is left with the small columns."""
     order = _seniority(videos)
     return videos.drop_columns(PACKED).take(order), unpack(videos, order)
 
 
 def _seniority(videos: pa.Table) -> np.ndarray:
-    keys = {"brevity": pc.subtract(videos["start_ms"], videos["end_ms"]), "id": videos["video_id"]}
-    return pc.sort_indices(pa.table(keys), [(key, "ascending") for key in keys]).to_numpy()
+    return order_by(*longest_first(_length_ms(videos), videos["video_id"]))
 
 
-def _assignments(pairs: np.ndarray, segments: int) -> pa.Array:
+def _length_ms(videos: pa.Table) -> np.ndarray:
+    return videos["end_ms"].to_numpy() - videos["start_ms"].to_numpy()
+
+
+def _assignments(pairs: Records, segments: int) -> pa.Array:
     """For each segment that has any, the pairs of keys, as `mine:theirs,mine:theirs`."""
     texts: list[str | None] = [None] * segments
     for segment, rows in groupby(pairs.tolist(), itemgetter(0)):
@@ -147,15 +153,12 @@ def _about(queries: pa.Table, searched: np.ndarray, distinct_edges: np.ndarray) 
     }
 
 
-def _segments(queries: pa.Table, videos: pa.Table, segments: np.ndarray) -> dict[str, object]:
-    def seconds(side: pa.Table, index: np.ndarray) -> np.ndarray:
-        return (side["end_ms"].to_numpy() - side["start_ms"].to_numpy())[index] * MS
-
+def _segments(queries: pa.Table, videos: pa.Table, segments: Records) -> dict[str, object]:
     fields = ("offset", "speed", "low", "high", "nats", "informative_edges", "tier")
     query, video = segments["query"].copy(), segments["video"].copy()
     return {name: segments[name].copy() for name in fields} | {
         "query_id": queries["video_id"].take(query),
         "video_id": videos["video_id"].take(video),
-        "query_seconds": seconds(queries, query),
-        "video_seconds": seconds(videos, video),
+        "query_seconds": _length_ms(queries)[query] * MS,
+        "video_seconds": _length_ms(videos)[video] * MS,
     }

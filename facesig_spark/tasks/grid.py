@@ -2,8 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
-from importlib import import_module
 from itertools import chain
 
 import numpy as np
@@ -14,19 +12,8 @@ from facesig_spark.catalogue import sharding
 from facesig_spark.signature.packed import SIGNATURE
 from facesig_spark.tasks.columns import Columns
 
-Kernel = Callable[[pa.Table, pa.Table], Iterable[Columns]]
-
-
-def kernel(name: str, *arguments: object) -> Kernel:
-    """Names a function of `findings`, so that the driver need not load numba."""
-    return partial(_run_kernel, name, arguments)
-
-
-def _run_kernel(
-    name: str, arguments: tuple[object, ...], queries: pa.Table, videos: pa.Table
-) -> Iterable[Columns]:
-    findings = import_module("facesig_spark.tasks.findings")
-    return getattr(findings, name)(*arguments, queries, videos)
+# From some queries and some videos to rows of findings: one of `searches`, with its settings.
+Search = Callable[[pa.Table, pa.Table], Iterable[Columns]]
 
 
 @dataclass(frozen=True)
@@ -39,14 +26,14 @@ class Grid:
     is_narrowed: bool  # a task's rows begin with the ids of the only videos to search
     has_labels: bool
 
-    def search(self, kernel: Kernel, batches: Iterator[pa.RecordBatch]) -> Iterator[Columns]:
+    def run(self, search: Search, batches: Iterator[pa.RecordBatch]) -> Iterator[Columns]:
         ids = []
         for batch in batches:
             first_query = len(batch) - pc.sum(batch["is_query"], min_count=0).as_py()
             ids.append(batch[:first_query])
             if first_query < len(batch):
                 for queries in _chunks(chain([batch[first_query:]], batches), self.chunk_quartets):
-                    yield from kernel(queries, self._videos(queries, pa.Table.from_batches(ids)))
+                    yield from search(queries, self._videos(queries, pa.Table.from_batches(ids)))
 
     def _videos(self, queries: pa.Table, among: pa.Table) -> pa.Table:
         people = np.sort(pc.list_flatten(queries["persons"]).unique().to_numpy())

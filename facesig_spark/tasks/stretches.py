@@ -1,4 +1,7 @@
-"""The arithmetic of recurring footage, on arrays."""
+"""The arithmetic of recurring footage, on arrays.
+
+A stretch is a matched part of a video that is short enough to be a title or an advert.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator

@@ -9,14 +9,15 @@ import pytest
 
 from facesig_spark.matching.compiled.vectors import WIDTH, bits_at_least, lowest_bit, sum_rows
 from facesig_spark.matching.score import pairing
+from facesig_spark.matching.score.chance import CHANCE
 from facesig_spark.matching.score.channels import SCALES, log_density, shape_of
 from facesig_spark.matching.score.faults import STRAY_NATS, TYPICAL_COSTS
 
 
 @numba.njit
-def both_sums(planes, at, rows, weight, count, out):
-    weighted = sum_rows(planes, at, rows, weight, count, out[0])
-    return weighted, sum_rows(planes, at, rows, None, count, out[1])
+def both_sums(curves, at, rows, weight, count, out):
+    weighted = sum_rows(curves, at, rows, weight, count, out[0])
+    return weighted, sum_rows(curves, at, rows, None, count, out[1])
 
 
 @numba.njit
@@ -31,17 +32,17 @@ def places_at_least(sums, at, bar):
 @pytest.mark.parametrize("seed", range(10))
 def test_the_vector_sum_is_the_plain_sum_with_wrapping(seed):
     rng = np.random.default_rng(seed)
-    planes = rng.integers(-(2**15), 2**15, 1000).astype(np.int16)
-    rows, weight = rng.integers(900, size=40, dtype=np.int32), planes[:40]
+    curves = rng.integers(-(2**15), 2**15, 1000).astype(np.int16)
+    rows, weight = rng.integers(900, size=40, dtype=np.int32), curves[:40]
     out = np.zeros((2, WIDTH), np.int16)
-    greatest = both_sums(planes, 7, rows, weight, 38, out)
+    greatest = both_sums(curves, 7, rows, weight, 38, out)
 
-    terms = planes[rows[:38, None] + 7 + np.arange(WIDTH)].astype(int)
+    terms = curves[rows[:38, None] + 7 + np.arange(WIDTH)].astype(int)
     expected = np.array([(terms * weight[:38, None]).sum(axis=0), terms.sum(axis=0)])
     assert out.tolist() == expected.astype(np.int16).tolist()
     assert list(greatest) == out.max(axis=1).tolist()
-    at_least = np.flatnonzero(planes[5 : 5 + WIDTH] >= planes[9]).tolist()
-    assert places_at_least(planes, 5, planes[9]) == at_least
+    at_least = np.flatnonzero(curves[5 : 5 + WIDTH] >= curves[9]).tolist()
+    assert places_at_least(curves, 5, curves[9]) == at_least
 
 
 def test_the_sums_compile_to_vector_instructions():
@@ -98,10 +99,11 @@ def test_the_banded_pairing_finds_the_best_of_all_pairings(seed):
             10 + rng.exponential(40 / (pulses + 1), 2 * pulses).cumsum()
         )
         pairing.price_leftovers(tables, side, pulses, -np.inf, np.inf, channel, TYPICAL_COSTS)
-    chance = np.array([[3.0], [99.0], [1.0]], np.float32).repeat(2 * mine, axis=1)
+    chance = np.zeros(2 * mine, CHANCE)
+    chance["surprise"], chance["ceiling"], chance["weight"] = 3, 99, 1
 
     best, every = pairing.pair_up(
-        tables, mine, theirs, chance, 0, pairing.Frame(0.0, 1e9, 1e9), channel
+        tables, mine, theirs, chance, pairing.Frame(0.0, 1e9, 1e9), channel
     )
     assert best == pytest.approx(
         best_pairing(tables.time, tables.skip, mine, theirs, channel, 3.0), abs=1e-3

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from footage import episode, noisy, part, quartets, spliced
-from judging import SERIES, SOURCE, bounds, copies, judged
+from judging import SERIES, SOURCE, accepted, bounds, copies
 from patterns import as_a_dialogue, as_a_panel, in_a_loop, on_a_beat, on_a_grid
 
 from facesig_spark.matching.speeds import FILM_TO_PAL
@@ -29,10 +29,8 @@ def test_each_kind_of_error_leaves_a_copy_recognisable(levels):
 
 def test_confidence_plays_no_part():
     query = noisy(part(SOURCE, 400, 600))
-    assert (
-        copies(query.assign(confidence=query.confidence**3 / 9)).nats.item()
-        == copies(query).nats.item()
-    )
+    doubtful = query.assign(confidence=query.confidence**3 / 9)
+    assert copies(doubtful).evalue.item() == copies(query).evalue.item() > 0
 
 
 @pytest.mark.parametrize("new_name", [None, 99], ids=["missed", "misnamed"])
@@ -46,20 +44,20 @@ def test_a_person_who_is_wrong_throughout_costs_only_their_own_evidence(new_name
     )
     found = copies(wrong)
     assert set(found.video) == {7}
-    assert found.nats.sum() > 0.6 * (~is_lead).mean() * copies(query).nats.item()
+    assert found.evidence.sum() > 0.6 * (~is_lead).mean() * copies(query).evidence.item()
 
 
 def test_what_the_video_shows_and_the_query_lacks_counts_against():
     query = part(SOURCE, 400, 520)
     crowded = spliced(SOURCE, episode(100).assign(person=lambda rows: rows.person + 20))
-    assert copies(query, [crowded]).nats.item() < copies(query, [SOURCE]).nats.item() - 5
+    assert copies(query, [crowded]).evidence.item() < copies(query, [SOURCE]).evidence.item() - 5
 
 
 def test_the_evalue_is_calibrated_on_other_episodes_of_the_series():
     queries = [
         noisy(episode(1000 + seed, 70), seed, detector=1.0 + seed % 2) for seed in range(1500)
     ]
-    best = judged(queries).groupby("query").evalue.min()
+    best = accepted(queries, max_evalue=3).groupby("query").evalue.min()
     for level in (0.1, 0.01, 0.001):
         assert (best <= level).sum() <= 3 * level * len(queries)
     assert (best <= 3).sum() > 0.01 * len(queries)  # nor is it uselessly cautious
@@ -76,7 +74,7 @@ def test_regular_patterns_make_no_false_matches(pattern, seconds):
     rng = np.random.default_rng(1)
     videos = [pattern(rng, seconds) for _ in range(60)]
     queries = [part(pattern(rng, seconds), 20, 20 + length) for length in (15, 30, 60, 150) * 25]
-    assert judged(queries, videos).query("evalue <= 0.001")["query"].nunique() <= 1
+    assert accepted(queries, videos)["query"].nunique() <= 1
 
 
 def test_one_person_talking_is_too_plain():
@@ -116,7 +114,7 @@ def test_a_rate_that_wanders_is_followed_to_the_end():
     query = source.copy()
     query[["start", "end"]] += 6 * (source[["start", "end"]] / 3600) ** 2
     found = copies(noisy(query), [source])
-    assert (found.high - found.low).sum() > 3500
+    assert (found.query_end - found.query_start).sum() > 3500
 
 
 def test_a_copy_cut_by_adverts_has_a_segment_for_each_act():

@@ -5,7 +5,7 @@ from itertools import permutations
 import numpy as np
 import pytest
 from footage import noisy, part, signatures, spliced
-from judging import SERIES, SOURCE, bounds, copies, judged
+from judging import SERIES, SOURCE, accepted, bounds, copies
 from patterns import as_a_dialogue, as_a_panel, on_a_beat, on_a_grid
 
 from facesig_spark.matching.score.assignment import assigned, best_assignment
@@ -46,17 +46,17 @@ def test_the_assignment_says_who_is_who_and_is_charged_for():
     query = unnamed(named)
     sides = signatures(query), signatures(SOURCE)
     segments = search(*sides).segments
-    assert dict(assigned(*sides, segments[:1])[:, 1:].tolist()) == dict(
+    assert dict(assigned(*sides, segments[:1])[["query_person", "video_person"]].tolist()) == dict(
         zip(query.person, named.person, strict=True)
     )
-    assert segments["nats"][0] < copies(named, [SOURCE]).nats.item() - 3
+    assert segments["nats"][0] < copies(named, [SOURCE]).evidence.item() - 3
 
 
 def test_names_and_labels_both_count():
     query = noisy(part(SOURCE, 300, 800))
     some = query.person.value_counts().index[1::2]
-    names_alone = copies(query[~query.person.isin(some)]).nats.sum()
-    assert copies(unnamed(query, only=some)).nats.item() > names_alone + 50
+    names_alone = copies(query[~query.person.isin(some)]).evidence.sum()
+    assert copies(unnamed(query, only=some)).evidence.item() > names_alone + 50
 
 
 def test_two_names_are_never_taken_for_each_other():
@@ -78,4 +78,4 @@ def test_regular_patterns_make_no_false_matches(pattern, seconds):
     queries = [
         unnamed(part(pattern(rng, seconds), 20, 20 + length)) for length in (15, 30, 60, 150) * 10
     ]
-    assert judged(queries, videos).query("evalue <= 0.001").empty
+    assert accepted(queries, videos).empty

@@ -36,7 +36,7 @@ class Locator:
         return ""
 
 
-def _compile(function: Function, **options: bool) -> Function:
+def _compile(function: Function, **options: bool | str) -> Function:
     callers_locators = numba.config.CACHE_LOCATOR_CLASSES
     numba.config.CACHE_LOCATOR_CLASSES = f"{__name__}.{Locator.__name__}"
     try:
@@ -52,10 +52,18 @@ def kernel(function: Function) -> Function:
 
 
 def inner(function: Function) -> Function:
-    """For a kernel that allocates nothing, and so need not count references to its arrays."""
+    """For a kernel that allocates nothing, and so need not count references to its arrays.
+
+    It must not return an array, even inside a tuple: a caller that does count would free it.
+    """
     return _compile(function, _nrt=False)
 
 
 def inlined(function: Function) -> Function:
     """The same, where a call would cost more than the work: each array is seven arguments."""
     return _compile(function, _nrt=False, forceinline=True)
+
+
+def view(function: Function) -> Function:
+    """For one that returns views of an array. Its body is copied into each caller, of any kind."""
+    return _compile(function, inline="always")

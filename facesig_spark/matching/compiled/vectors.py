@@ -18,19 +18,25 @@ Generated = tuple[Any, Callable[..., Any]]
 
 
 class _Arguments:
-    """An intrinsic's arguments, by position, as the code that reads them."""
+    """An intrinsic's arguments, by name, as the code that reads them."""
 
-    def __init__(self, context: Any, builder: Any, signature: Any, values: list[Any]) -> None:
-        self.context, self.builder, self.kinds, self.values = context, builder, signature, values
+    def __init__(self, context: Any, builder: Any, names: str, signature: Any, values: Any) -> None:
+        self.context, self.builder = context, builder
+        self.kinds = dict(zip(names.split(), signature.args, strict=True))
+        self.values = dict(zip(names.split(), values, strict=True))
 
-    def pointer(self, array: int, position: Any) -> Any:
-        view = self.context.make_array(self.kinds.args[array])
-        return self.builder.gep(
-            view(self.context, self.builder, self.values[array]).data, [position]
-        )
+    def pointer(self, array: str, position: Any, count: int = 1) -> Any:
+        """To `count` items of an array, which are checked whenever numba checks its own bounds."""
+        context, builder = self.context, self.builder
+        view = context.make_array(self.kinds[array])(context, builder, self.values[array])
+        if context.enable_boundscheck:
+            for item in (position, builder.add(position, cgutils.intp_t(count - 1))):
+                cgutils.do_boundscheck(context, builder, item, view.nitems)
+        return builder.gep(view.data, [position])
 
-    def vector_pointer(self, array: int, position: Any, vector: Any) -> Any:
-        return self.builder.bitcast(self.pointer(array, position), vector.as_pointer())
+    def vector_pointer(self, array: str, position: Any, vector: Any) -> Any:
+        pointer = self.pointer(array, position, vector.count)
+        return self.builder.bitcast(pointer, vector.as_pointer())
 
 
 def _everywhere(builder: Any, scalar: Any, vector: Any) -> Any:
@@ -43,27 +49,31 @@ def _summing(width: int) -> Any:
 
     @intrinsic
     def sum_rows(
-        _typing: Any, planes: Any, at: Any, rows: Any, weight: Any, count: Any, out: Any
+        _typing: Any, curves: Any, at: Any, rows: Any, weight: Any, count: Any, out: Any
     ) -> Generated:
         """Store `width` int16 sums in `out`, and return the greatest.
 
-        Sum `i` is of `weight[k] * planes[at + rows[k] + i]` for `k` below `count`. `weight` may
+        Sum `i` is of `weight[k] * curves[at + rows[k] + i]` for `k` below `count`. `weight` may
         be None. Sums wrap, so the difference of two running totals is exact.
         """
 
         def generate(context: Any, builder: Any, signature: Any, values: list[Any]) -> Any:
-            given = _Arguments(context, builder, signature, values)
+            given = _Arguments(
+                context, builder, "curves at rows weight count out", signature, values
+            )
             total = cgutils.alloca_once_value(builder, vector(None))
-            with cgutils.for_range(builder, values[4]) as term:
-                row = builder.sext(builder.load(given.pointer(2, term.index)), cgutils.intp_t)
-                source = given.vector_pointer(0, builder.add(values[1], row), vector)
+            with cgutils.for_range(builder, given.values["count"]) as term:
+                row = builder.sext(builder.load(given.pointer("rows", term.index)), cgutils.intp_t)
+                source = given.vector_pointer(
+                    "curves", builder.add(given.values["at"], row), vector
+                )
                 addend = builder.load(source, align=2)
                 if weight != types.none:
-                    factor = builder.load(given.pointer(3, term.index))
+                    factor = builder.load(given.pointer("weight", term.index))
                     addend = builder.mul(addend, _everywhere(builder, factor, vector))
                 builder.store(builder.add(builder.load(total), addend), total)
             sums = builder.load(total)
-            builder.store(sums, given.vector_pointer(5, cgutils.intp_t(0), vector), align=2)
+            builder.store(sums, given.vector_pointer("out", cgutils.intp_t(0), vector), align=2)
             greatest = cgutils.get_or_insert_function(
                 builder.module,
                 ir.FunctionType(_INT16, [vector]),
@@ -71,7 +81,7 @@ def _summing(width: int) -> Any:
             )
             return builder.call(greatest, [sums])
 
-        return types.int16(planes, types.intp, rows, weight, types.intp, out), generate
+        return types.int16(curves, types.intp, rows, weight, types.intp, out), generate
 
     return sum_rows
 
@@ -80,14 +90,16 @@ sum_rows, sum_wide_rows = _summing(WIDTH), _summing(WIDE)
 
 
 @intrinsic
-def bits_at_least(_typing: Any, sums: Any, at: Any, bar: Any) -> Generated:
-    """Bit `i` says whether `sums[at + i]` reaches `bar`, for `i` below WIDTH."""
+def bits_at_least(_typing: Any, sums: Any, at: Any, least: Any) -> Generated:
+    """Bit `i` says whether `sums[at + i]` reaches `least`, for `i` below WIDTH."""
     vector = ir.VectorType(_INT16, WIDTH)
 
     def generate(context: Any, builder: Any, signature: Any, values: list[Any]) -> Any:
-        given = _Arguments(context, builder, signature, values)
-        row = builder.load(given.vector_pointer(0, values[1], vector), align=2)
-        reaches = builder.icmp_signed(">=", row, _everywhere(builder, values[2], vector))
+        given = _Arguments(context, builder, "sums at least", signature, values)
+        row = builder.load(given.vector_pointer("sums", given.values["at"], vector), align=2)
+        reaches = builder.icmp_signed(
+            ">=", row, _everywhere(builder, given.values["least"], vector)
+        )
         return builder.zext(builder.bitcast(reaches, ir.IntType(WIDTH)), cgutils.intp_t)
 
     return types.intp(sums, types.intp, types.int16), generate

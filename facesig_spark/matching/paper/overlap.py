@@ -5,7 +5,7 @@ import numpy as np
 from facesig_spark.matching.compiled.jit import inner, kernel
 from facesig_spark.matching.lanes import MS, first_at_least, is_disjoint
 from facesig_spark.matching.score.assignment import by_name, of_segment
-from facesig_spark.signature.arrays import Floats, Ints, Signatures
+from facesig_spark.signature.arrays import Floats, Ints, Record, Records, Signatures
 
 
 @kernel
@@ -58,13 +58,11 @@ def as_signal(signatures: Signatures, hard: bool) -> Signatures:
 
 
 @inner
-def _similarity(queries: Signatures, videos: Signatures, segment: np.void, partner: Ints) -> float:
+def _similarity(queries: Signatures, videos: Signatures, segment: Record, partner: Ints) -> float:
     shared = area = 0.0
-    offset, speed, low, high = segment["offset"], segment["speed"], segment["low"], segment["high"]
-    for own in range(
-        queries.first_lane[segment["query"]], queries.first_lane[segment["query"] + 1]
-    ):
-        lane = partner[own - queries.first_lane[segment["query"]]]
+    offset, speed, low, high = segment.offset, segment.speed, segment.low, segment.high
+    for own in range(queries.first_lane[segment.query], queries.first_lane[segment.query + 1]):
+        lane = partner[own - queries.first_lane[segment.query]]
         first, last = (
             (videos.first_quartet[lane], videos.first_quartet[lane + 1]) if lane >= 0 else (0, 0)
         )
@@ -88,7 +86,7 @@ def _similarity(queries: Signatures, videos: Signatures, segment: np.void, partn
 
 @kernel
 def similarities(
-    queries: Signatures, videos: Signatures, segments: np.ndarray, assigns: bool
+    queries: Signatures, videos: Signatures, segments: Records, assigns: bool
 ) -> Floats:
     """Overlap over the query's area, within each segment. Both sides come from `as_signal`."""
     result = np.empty(len(segments))

@@ -6,11 +6,14 @@ A label that holds in one video only has a negative key, and may be anyone whom 
 import numpy as np
 
 from facesig_spark.matching.compiled.jit import inner, kernel
-from facesig_spark.matching.lanes import MS, find_lane, first_at_least
-from facesig_spark.signature.arrays import Floats, Ints, Signatures
+from facesig_spark.matching.lanes import MS, NOBODY, find_lane, first_at_least
+from facesig_spark.matching.segments import Line
+from facesig_spark.signature.arrays import Floats, Ints, Record, Records, Signatures
 
-NOBODY = -1
 LONG = 8.0  # seconds: sharing more of a pulse than this says no more about who it is
+
+LANE_RANGE = np.dtype([("lane", np.int64), ("begin", np.int64), ("stop", np.int64)])
+ASSIGNED = np.dtype([("segment", np.int64), ("query_person", np.int64), ("video_person", np.int64)])
 
 
 @kernel
@@ -35,7 +38,7 @@ def by_timing(
     query: int,
     videos: Signatures,
     video: int,
-    line: tuple[float, float, float, float],
+    line: Line,
     given: Ints,
 ) -> tuple[Ints, float]:
     """The `given` partners, and the best one-to-one assignment of the others on the line.
@@ -57,14 +60,14 @@ def by_timing(
     gain = np.zeros((len(mine), len(theirs) + len(mine)))
     for row in range(len(mine)):
         for column in range(len(theirs)):
-            if queries.person[mine[row, 0]] < 0 or videos.person[theirs[column, 0]] < 0:
+            if queries.person[mine[row].lane] < 0 or videos.person[theirs[column].lane] < 0:
                 gain[row, column] = _agreement(
                     queries, mine[row], videos, theirs[column], offset, speed
                 )
     nats, left = 0.0, len(theirs)
     for row, column in enumerate(best_assignment(gain)):
         if gain[row, column] > 0:
-            partner[mine[row, 0] - queries.first_lane[query]] = theirs[column, 0]
+            partner[mine[row].lane - queries.first_lane[query]] = theirs[column].lane
             nats, left = nats - np.log(left), left - 1
     return partner, nats
 
@@ -72,32 +75,37 @@ def by_timing(
 @kernel
 def _appearing(
     signatures: Signatures, index: int, low: float, high: float, is_taken: np.ndarray
-) -> Ints:
+) -> Records:
     """The free lanes with pulses between two times: each one's number, and its range of them."""
-    found, count = np.empty((len(is_taken), 3), np.int64), 0
+    found, count = np.empty(len(is_taken), LANE_RANGE), 0
     for own in range(len(is_taken)):
         lane = signatures.first_lane[index] + own
         last = signatures.first_quartet[lane + 1]
         begin = first_at_least(signatures.end_ms, signatures.first_quartet[lane], last, low / MS)
         stop = first_at_least(signatures.start_ms, begin, last, high / MS)
-        found[count, 0], found[count, 1], found[count, 2] = lane, begin, stop
+        found[count].lane, found[count].begin, found[count].stop = lane, begin, stop
         count += stop > begin and not is_taken[own]
     return found[:count]
 
 
 @inner
 def _agreement(
-    queries: Signatures, mine: Ints, videos: Signatures, theirs: Ints, offset: float, speed: float
+    queries: Signatures,
+    mine: Record,
+    videos: Signatures,
+    theirs: Record,
+    offset: float,
+    speed: float,
 ) -> float:
     """Time shared and edges that coincide. People in one scene share much time, but few edges."""
-    total, first = 0.0, theirs[1]
-    for own in range(mine[1], mine[2]):
+    total, first = 0.0, theirs.begin
+    for own in range(mine.begin, mine.stop):
         start, end = (
             offset + speed * queries.start_ms[own] * MS,
             offset + speed * queries.end_ms[own] * MS,
         )
-        first = first_at_least(videos.end_ms, first, theirs[2], start / MS)
-        for other in range(first, theirs[2]):
+        first = first_at_least(videos.end_ms, first, theirs.stop, start / MS)
+        for other in range(first, theirs.stop):
             begins, ends = videos.start_ms[other] * MS, videos.end_ms[other] * MS
             if begins > end:
                 break
@@ -144,24 +152,27 @@ def best_assignment(gain: Floats) -> Ints:
 
 
 @kernel
-def of_segment(queries: Signatures, videos: Signatures, segment: np.void) -> Ints:
-    query, video = int(np.int64(segment["query"])), int(np.int64(segment["video"]))
-    line = segment["offset"], segment["speed"], segment["low"], segment["high"]
-    return by_timing(queries, query, videos, video, line, by_name(queries, query, videos, video))[0]
+def of_segment(queries: Signatures, videos: Signatures, segment: Record) -> Ints:
+    query, video = int(np.int64(segment.query)), int(np.int64(segment.video))
+    line = Line(segment.offset, segment.speed, segment.low, segment.high)
+    named = by_name(queries, query, videos, video)
+    partner, _ = by_timing(queries, query, videos, video, line, named)
+    return partner
 
 
 @kernel
-def assigned(queries: Signatures, videos: Signatures, segments: np.ndarray) -> Ints:
-    """A row for each pair that timing made: the segment, and the two persons' keys."""
-    rows = [(np.int64(0), np.int64(0), np.int64(0))][:0]
+def assigned(queries: Signatures, videos: Signatures, segments: Records) -> Records:
+    """Each pair of persons that timing made, as ASSIGNED."""
+    pairs, count = np.empty(1024, ASSIGNED), 0
     for index in range(len(segments)):
         query, video = segments[index].query, segments[index].video
         if has_labels(queries, query) or has_labels(videos, video):
             for own, lane in enumerate(of_segment(queries, videos, segments[index])):
                 mine = queries.person[queries.first_lane[query] + own]
                 if lane != NOBODY and min(mine, videos.person[lane]) < 0:
-                    rows.append((np.int64(index), mine, videos.person[lane]))
-    result = np.empty((len(rows), 3), np.int64)
-    for index, row in enumerate(rows):
-        result[index, 0], result[index, 1], result[index, 2] = row
-    return result
+                    if count == len(pairs):
+                        pairs = np.concatenate((pairs, pairs))
+                    pair, count = pairs[count], count + 1
+                    pair.segment, pair.query_person = index, mine
+                    pair.video_person = videos.person[lane]
+    return pairs[:count]

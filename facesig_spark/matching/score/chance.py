@@ -9,33 +9,45 @@ import numpy as np
 
 from facesig_spark.matching.compiled.jit import inlined, inner, kernel
 from facesig_spark.matching.lanes import MS, sorted_order
-from facesig_spark.signature.arrays import Floats, Ints, Signatures
+from facesig_spark.signature.arrays import Floats, Ints, Records, Signatures
 
 BLOCK = 96  # edges that are judged among each other
 PLENTY = 32.0  # distinct edges: no decision asks for more
 GREATEST_SURPRISE = 4.5  # nats; longer absences are the cast's pattern, which the search pays for
 FIRST_SURPRISE = 3.5  # of a person's first entry, which follows nothing
-WIDEST_KERNEL = 0.9  # on the scale log(1 + seconds)
+WIDEST_BANDWIDTH = 0.9  # on the scale log(1 + seconds)
 FINEST_GRID = 0.04  # seconds: one frame
 TELLING = 0.7  # nats: an edge that can't earn more could be guessed every other time
 TIE_RINGS = (0.002, 0.05, 0.15, 0.4, 1.0)  # seconds
 
-SURPRISE = 0  # minus the log of the chance density of this edge, per second
-CEILING = 1  # the most that it can earn, given grids and repeats
-WEIGHT = 2  # the chance that it is not the same cut as the edge before it
-EDGE, STREAM, BLOCK_OF, IS_JUDGED = range(4)  # by rank, by rank, by edge and by block
+CHANCE = np.dtype(
+    [
+        ("surprise", np.float32),  # minus the log of the chance density of this edge, per second
+        ("ceiling", np.float32),  # the most that it can earn, given grids and repeats
+        ("weight", np.float32),  # the chance that it is not the same cut as the edge before it
+        ("block", np.int32),  # the others are unset until this block is judged
+    ]
+)
+TIMING = np.dtype(
+    [
+        ("edge", np.int32),
+        ("stream", np.int32),  # `2 * lane` for a person's starts, and one more for their ends
+        ("wait", np.float32),  # since this person's last edge
+        ("gap", np.float32),  # since anyone's
+    ]
+)
 
 
 class Edges(NamedTuple):
-    """One query. Lane `k` owns pulses `first[k] : first[k + 1]`."""
+    """One query. Lane `k` owns pulses `first[k] : first[k + 1]`. A rank is a place in time."""
 
     person: Ints
     first: Ints
-    time: Floats
-    chance: Floats  # [row, edge], once `judge_between` has reached it
-    numbers: Ints  # rows as named above; a rank is a place in time order
-    waits: Floats  # [wait, gap or log of the wait; rank]
-    in_order: Floats  # the times again, ascending
+    time: Floats  # [edge]
+    chance: Records  # [edge] of CHANCE, once `judge_between` has reached it
+    timing: Records  # [rank] of TIMING
+    in_order: Floats  # [rank]: the times again
+    is_judged: np.ndarray  # [block]
     low: float
     high: float
 
@@ -55,57 +67,68 @@ def describe(queries: Signatures, query: int) -> Edges:
             time[edge + 1] = queries.end_ms[base + edge // 2] * MS
             stream[edge], stream[edge + 1] = 2 * lane, 2 * lane + 1
 
-    # In time order from here: the wait since this person's last edge, and the gap since anyone's.
-    order = sorted_order(time)
-    numbers, waits = np.zeros((4, size), np.int32), np.empty((3, size), np.float32)
-    wait, gap, in_order = waits[0], waits[1], np.empty(size)
+    order, in_order = sorted_order(time), np.empty(size)
+    timing, chance = np.empty(size, TIMING), np.empty(size, CHANCE)
     for rank, edge in enumerate(order):
-        numbers[EDGE, rank], numbers[STREAM, rank] = edge, stream[edge]
-        numbers[BLOCK_OF, edge], in_order[rank] = rank // BLOCK, time[edge]
+        timing[rank].edge, timing[rank].stream = edge, stream[edge]
+        chance[edge].block, in_order[rank] = rank // BLOCK, time[edge]
         follows = edge > 2 * first[stream[edge] // 2]
-        wait[rank] = time[edge] - time[edge - 1] if follows else 1e9
-        gap[rank] = time[edge] - time[order[rank - 1]] if rank else 1e9
+        timing[rank].wait = time[edge] - time[edge - 1] if follows else 1e9
+        timing[rank].gap = time[edge] - time[order[rank - 1]] if rank else 1e9
 
-    person, chance = queries.person[first_lane:last_lane], np.empty((3, size), np.float32)
-    low, high = in_order[0], in_order[-1]
-    return Edges(person, first, time, chance, numbers, waits, in_order, low, high)
+    return Edges(
+        person=queries.person[first_lane:last_lane],
+        first=first,
+        time=time,
+        chance=chance,
+        timing=timing,
+        in_order=in_order,
+        is_judged=np.zeros(size // BLOCK + 1, np.bool_),
+        low=in_order[0],
+        high=in_order[-1],
+    )
 
 
 @inlined
 def judge_between(edges: Edges, first_edge: int, last_edge: int) -> None:
     """Only on demand: most seeds in a long query concern a minute of it."""
     for edge in range(first_edge, last_edge):
-        if not edges.numbers[IS_JUDGED, edges.numbers[BLOCK_OF, edge]]:
-            _judge(edges.numbers, edges.waits, edges.chance, edges.numbers[BLOCK_OF, edge])
+        block = edges.chance[edge].block
+        if not edges.is_judged[block]:
+            edges.is_judged[block] = True
+            _judge(edges.timing, edges.chance, block)
 
 
-@inner
-def _judge(numbers: Ints, waits: Floats, chance: Floats, block: int) -> None:
-    numbers[IS_JUDGED, block] = 1
-    low = max(0, min(block * BLOCK, numbers.shape[1] - BLOCK))
-    high = min(numbers.shape[1], low + BLOCK)
-    stream = numbers[STREAM][low:high]
-    wait, gap, log_wait = waits[0][low:high], waits[1][low:high], waits[2][low:high]
-    for rank in range(len(wait)):
-        log_wait[rank] = np.copysign(np.log(np.float32(1) + abs(wait[rank])), wait[rank])
+@kernel
+def _judge(timing: Records, chance: Records, block: int) -> None:
+    low = max(0, min(block * BLOCK, len(timing) - BLOCK))
+    size = min(len(timing) - low, BLOCK)
+    # An array for each field, so that the loops over them vectorise.
+    stream, log_wait = np.empty(size, np.int32), np.empty(size, np.float32)
+    wait, gap = np.empty(size, np.float32), np.empty(size, np.float32)
+    for rank in range(size):
+        own = timing[low + rank]
+        stream[rank], wait[rank], gap[rank] = own.stream, own.wait, own.gap
+        log_wait[rank] = np.copysign(np.log(np.float32(1) + abs(own.wait)), own.wait)
     log_grid, tied, widths = np.log(_grid(gap)), _tied_shares(gap), _bandwidths(stream, log_wait)
-    for rank in range(block * BLOCK - low, high - low):
-        edge = numbers[EDGE, low + rank]
-        chance[SURPRISE, edge] = _surprise(stream, log_wait, rank, widths[edge & 1])
-        ceiling = max(0.0, chance[SURPRISE, edge] - log_grid)
+    for rank in range(block * BLOCK - low, size):
+        edge = timing[low + rank].edge
+        chance[edge].surprise = _surprise(stream, log_wait, rank, widths[edge & 1])
+        ceiling = max(0.0, chance[edge].surprise - log_grid)
         repeats = _repeated_share(stream, wait, gap, rank)
-        chance[CEILING, edge] = min(ceiling, -np.log(repeats)) if repeats > 0 else ceiling
-        chance[WEIGHT, edge] = 1 - tied[_ring(gap[rank])]
+        chance[edge].ceiling = min(ceiling, -np.log(repeats)) if repeats > 0 else ceiling
+        chance[edge].weight = 1 - tied[_ring(gap[rank])]
 
 
 @inner
 def distinct_edges(edges: Edges) -> float:
     """How many separate moments in the query could tell it from another, up to PLENTY."""
     count = 0.0
-    for edge in edges.numbers[EDGE]:
+    for rank in range(len(edges.timing)):
+        edge = edges.timing[rank].edge
         judge_between(edges, edge, edge + 1)
-        if edges.low < edges.time[edge] < edges.high and edges.chance[CEILING, edge] > TELLING:
-            count += edges.chance[WEIGHT, edge]
+        if edges.low < edges.time[edge] < edges.high and edges.chance[edge].ceiling > TELLING:
+            count += edges.chance[edge].weight
         if count >= PLENTY:
             return PLENTY
     return count
@@ -113,7 +136,7 @@ def distinct_edges(edges: Edges) -> float:
 
 @inner
 def _surprise(stream: Ints, log_wait: Floats, edge: int, width: float) -> float:
-    """From a kernel density of other waits for this kind of edge, the person's own first."""
+    """From the smoothed density of other waits for this kind of edge, the person's own first."""
     own, at = stream[edge], log_wait[edge]
     if at > 20:
         return FIRST_SURPRISE
@@ -124,7 +147,7 @@ def _surprise(stream: Ints, log_wait: Floats, edge: int, width: float) -> float:
             ((stream[other] ^ own) & 1 == 0) & (log_wait[other] < 20) & (other != edge)
         )
         counts *= np.float32(1) if stream[other] == own else np.float32(0.5)
-        # The second term folds back what the kernel would put below zero.
+        # The second term folds back what smoothing would put below zero.
         near += counts * (
             _triangle(log_wait[other] - at, width) + folds * _triangle(log_wait[other] + at, width)
         )
@@ -243,6 +266,6 @@ def _bandwidths(stream: Ints, log_wait: Floats) -> tuple[float, float]:
                     squares + log_wait[edge] ** 2,
                 )
         variance = (squares - total * total / max(1.0, count - 1) + 0.3) / count
-        return min(WIDEST_KERNEL, 1.5 * np.sqrt(variance))
+        return min(WIDEST_BANDWIDTH, 1.5 * np.sqrt(variance))
 
     return of_kind(0), of_kind(1)

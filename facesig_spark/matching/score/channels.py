@@ -3,26 +3,48 @@
 A residual is the query's edge, placed on the video's clock, minus the video's edge.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from facesig_spark.matching.compiled.jit import inner
 
-Shape = tuple[float, float, float, float, float, float]
 SHORTEST_PULSE = 0.2  # seconds: tools report nothing shorter
 TAIL_SHARE, TAIL_WIDTH = 0.1, 6.0
 
 
+class Shape(NamedTuple):
+    """A log density of residuals: the greater of a core and a wide tail."""
+
+    peak: float  # the core at zero
+    late: float  # its fall for each second late
+    early: float  # and early
+    square: float  # and for each second squared
+    tail_peak: float
+    tail: float  # the tail's fall for each second
+
+
+NO_TAIL = {"tail_peak": -99.0, "tail": 0.0}
+
+
 def _laplace(scale: float) -> Shape:
-    peak, tail = (1 - TAIL_SHARE) / (2 * scale), TAIL_SHARE / (2 * scale * TAIL_WIDTH)
-    return np.log(peak), 1 / scale, 1 / scale, 0.0, np.log(tail), 1 / (scale * TAIL_WIDTH)
+    return Shape(
+        peak=np.log((1 - TAIL_SHARE) / (2 * scale)),
+        late=1 / scale,
+        early=1 / scale,
+        square=0.0,
+        tail_peak=np.log(TAIL_SHARE / (2 * scale * TAIL_WIDTH)),
+        tail=1 / (scale * TAIL_WIDTH),
+    )
 
 
 def _normal(scale: float) -> Shape:
-    return -np.log(scale * np.sqrt(2 * np.pi)), 0.0, 0.0, 0.5 / scale**2, -99.0, 0.0
+    peak = -np.log(scale * np.sqrt(2 * np.pi))
+    return Shape(peak, late=0.0, early=0.0, square=0.5 / scale**2, **NO_TAIL)
 
 
 def _skewed(late: float, early: float) -> Shape:
-    return -np.log(late + early), 1 / late, 1 / early, 0.0, -99.0, 0.0
+    return Shape(-np.log(late + early), late=1 / late, early=1 / early, square=0.0, **NO_TAIL)
 
 
 # Each is a scale in seconds, the shape of starts and the shape of ends. A detector that takes
@@ -42,8 +64,9 @@ BROAD = 4  # the channel for a first look, when the displacement is known to a s
 
 @inner
 def shape_of(channel: int, kind: int) -> Shape:
+    """For starts, of kind 0, or for ends."""
     row = SHAPES[channel, kind]
-    return row[0], row[1], row[2], row[3], row[4], row[5]
+    return Shape(row[0], row[1], row[2], row[3], row[4], row[5])
 
 
 @inner

@@ -7,17 +7,8 @@ its prior, so that fitting earns nothing by itself.
 import numpy as np
 
 from facesig_spark.matching.compiled.jit import inner, kernel
-from facesig_spark.matching.score.alignment import (
-    END,
-    NATS,
-    PAIRS,
-    RESIDUAL,
-    START,
-    TIME,
-    UNSURPRISING,
-    Alignment,
-)
-from facesig_spark.matching.score.chance import CEILING, SURPRISE, TELLING, WEIGHT
+from facesig_spark.matching.score.alignment import UNSURPRISING, Alignment, of_kind
+from facesig_spark.matching.score.chance import TELLING
 from facesig_spark.matching.score.channels import SCALES, log_density, log_erased, shape_of
 from facesig_spark.matching.score.faults import (
     DROPPED,
@@ -26,49 +17,44 @@ from facesig_spark.matching.score.faults import (
     TYPICAL_COSTS,
     tally_nats,
 )
-from facesig_spark.matching.score.pairing import QUERY, VIDEO, earned
+from facesig_spark.matching.score.pairing import QUERY, VIDEO, edge_evidence
 from facesig_spark.signature.arrays import Floats
 
 
 @inner
-def timing(pairs: Floats, size: int, channel: int, shift: float) -> float:
+def timing_evidence(pairs: Floats, size: int, channel: int, shift: float) -> float:
     """What the pairs earn when the query is moved later by `shift`."""
     total = np.float32(0)
     for kind in range(2):
-        shape = shape_of(channel, kind)
+        own, shape = of_kind(pairs, kind), shape_of(channel, kind)
         for pair in range(size):
-            density = log_density(shape, pairs[kind, RESIDUAL, pair] + np.float32(shift))
-            total += earned(
-                density,
-                pairs[kind, SURPRISE, pair],
-                pairs[kind, CEILING, pair],
-                pairs[kind, WEIGHT, pair],
-            )
+            density = log_density(shape, own.residual[pair] + np.float32(shift))
+            total += edge_evidence(density, own.surprise[pair], own.ceiling[pair], own.weight[pair])
     return float(total)
 
 
 @inner
 def best_channel(alignment: Alignment) -> tuple[int, float]:
     """The channel and shift under which these pairs earn most."""
-    pairs, size = alignment.pairs, alignment.counts[PAIRS]
+    pairs, size = alignment.pairs, alignment.totals[0].pairs
     sharp = -_commonest_residual(pairs, size)
     best, best_shift, best_nats = 0, 0.0, -np.inf
     for channel in range(len(SCALES)):
         scale = SCALES[channel]
         shift = sharp if scale < 0.3 else 0.0
-        nats = timing(pairs, size, channel, shift)
+        nats = timing_evidence(pairs, size, channel, shift)
         for step in (scale / 2, scale / 2, scale / 5):
             for trial in (shift - step, shift + step):
-                value = timing(pairs, size, channel, trial)
+                value = timing_evidence(pairs, size, channel, trial)
                 if value > nats:
                     shift, nats = trial, value
                     break
         nats += np.log(scale)  # a sharper channel has had more displacements to choose from
         for side in (QUERY, VIDEO):
-            for pulse in alignment.leftovers[side, : alignment.counts[side]]:
-                if pulse[NATS] != 0:
+            for pulse in alignment.leftovers[side, : alignment.leftover_count[side]]:
+                if pulse.nats != 0:
                     nats += max(
-                        TYPICAL_COSTS[DROPPED], log_erased(channel, side, pulse[END] - pulse[START])
+                        TYPICAL_COSTS[DROPPED], log_erased(channel, side, pulse.end - pulse.start)
                     )
         if nats > best_nats:
             best, best_shift, best_nats = channel, shift, nats
@@ -79,11 +65,12 @@ def best_channel(alignment: Alignment) -> tuple[int, float]:
 def _commonest_residual(pairs: Floats, size: int) -> float:
     commonest, most = 0.0, np.float32(-1)
     for pair in range(0, 2 * size, 1 + size // 32):
-        at, near = pairs[pair & 1, RESIDUAL, pair // 2], np.float32(0)
+        at, near = of_kind(pairs, pair & 1).residual[pair // 2], np.float32(0)
         for kind in range(2):
+            own = of_kind(pairs, kind)
             for other in range(size):
-                closeness = np.float32(0.15) - abs(pairs[kind, RESIDUAL, other] - at)
-                near += max(np.float32(0), closeness) * pairs[kind, WEIGHT, other]
+                closeness = np.float32(0.15) - abs(own.residual[other] - at)
+                near += max(np.float32(0), closeness) * own.weight[other]
         if near > most:
             commonest, most = at, near
     return commonest
@@ -92,13 +79,13 @@ def _commonest_residual(pairs: Floats, size: int) -> float:
 @inner
 def weigh(alignment: Alignment, channel: int) -> tuple[float, float]:
     """The log of the likelihood ratio integrated over displacements, and the mean shift."""
-    pairs, size = alignment.pairs, alignment.counts[PAIRS]
+    pairs, size = alignment.pairs, alignment.totals[0].pairs
     step = SCALES[channel] / (2 * np.sqrt(2 * size + 1))
-    peak = timing(pairs, size, channel, 0.0)
+    peak = timing_evidence(pairs, size, channel, 0.0)
     mass, moment = 1.0, 0.0
     for direction in (-step, step):
         for steps in range(1, 40):
-            nats = timing(pairs, size, channel, steps * direction)
+            nats = timing_evidence(pairs, size, channel, steps * direction)
             if nats < peak - 4:
                 break
             if nats > peak:
@@ -107,16 +94,16 @@ def weigh(alignment: Alignment, channel: int) -> tuple[float, float]:
             moment += np.exp(nats - peak) * steps * direction
     shift = moment / mass
 
-    faults = alignment.tally
-    faults[STRAY, 0] = faults[STRAY, 1] = 0.0
+    strays = alignment.tally[STRAY]
+    strays.faults = strays.chances = 0.0
     for kind in range(2):
-        shape = shape_of(channel, kind)
+        own, shape = of_kind(pairs, kind), shape_of(channel, kind)
         for pair in range(size):
-            density = log_density(shape, pairs[kind, RESIDUAL, pair] + np.float32(shift))
-            faults[STRAY, 0] += density + pairs[kind, SURPRISE, pair] <= STRAY_NATS
-            faults[STRAY, 1] += 1
-    nats = peak + np.log(mass * step) - np.log(len(SCALES)) - faults[STRAY, 0] * STRAY_NATS
-    return nats + tally_nats(faults), shift
+            density = log_density(shape, own.residual[pair] + np.float32(shift))
+            strays.faults += density + own.surprise[pair] <= STRAY_NATS
+            strays.chances += 1
+    nats = peak + np.log(mass * step) - np.log(len(SCALES)) - strays.faults * STRAY_NATS
+    return nats + tally_nats(alignment.tally, alignment.totals[0].priced_nats), shift
 
 
 @inner
@@ -124,10 +111,10 @@ def informative_edges(pairs: Floats, size: int, channel: int) -> float:
     """How many separate coincidences the match rests on."""
     count = 0.0
     for kind in range(2):
-        shape = shape_of(channel, kind)
+        own, shape = of_kind(pairs, kind), shape_of(channel, kind)
         for pair in range(size):
-            nats = log_density(shape, pairs[kind, RESIDUAL, pair]) + pairs[kind, SURPRISE, pair]
-            count += pairs[kind, WEIGHT, pair] * (nats > 0 and pairs[kind, CEILING, pair] > TELLING)
+            nats = log_density(shape, own.residual[pair]) + own.surprise[pair]
+            count += own.weight[pair] * (nats > 0 and own.ceiling[pair] > TELLING)
     return count
 
 
@@ -143,11 +130,12 @@ def slope(pairs: Floats, size: int, scale: float) -> tuple[float, float, float]:
     for tolerance in (4 * scale + 0.5, 2 * scale + 0.1, 2 * scale):
         covariance, spread = 0.0, 1e-9
         for kind in range(2):
+            own = of_kind(pairs, kind)
             mass, sum_t, sum_r, sum_tt, sum_tr = 1e-9, 0.0, 0.0, 0.0, 0.0
             for pair in range(size):
-                time, residual = float(pairs[kind, TIME, pair]), float(pairs[kind, RESIDUAL, pair])
+                time, residual = float(own.time[pair]), float(own.residual[pair])
                 error = (residual - levels[kind] - gradient * (time - centres[kind])) / tolerance
-                weight = (pairs[kind, SURPRISE, pair] < UNSURPRISING) / (1 + error * error) ** 2
+                weight = (own.surprise[pair] < UNSURPRISING) / (1 + error * error) ** 2
                 mass, sum_t, sum_r = mass + weight, sum_t + weight * time, sum_r + weight * residual
                 sum_tt, sum_tr = sum_tt + weight * time * time, sum_tr + weight * time * residual
             centres[kind], levels[kind] = sum_t / mass, sum_r / mass

@@ -1,4 +1,7 @@
-"""From a seed to a segment: fit its line, and grow it outward until the evidence ends."""
+"""From a seed to a segment: fit its line, and grow it outward until the evidence ends.
+
+A profile is the evidence in each second of a query, and a run is a range of it that agrees.
+"""
 
 from typing import NamedTuple
 
@@ -8,14 +11,10 @@ from facesig_spark.matching.compiled.jit import inner, kernel
 from facesig_spark.matching.lanes import first_at_least
 from facesig_spark.matching.score.alignment import (
     LOST_PULSE_NATS,
-    LOST_PULSES,
-    PAIRS,
-    QUERY_PULSES,
-    RESIDUAL,
-    TIME,
-    Line,
+    Hypothesis,
     Reference,
     align,
+    of_kind,
 )
 from facesig_spark.matching.score.chance import Edges
 from facesig_spark.matching.score.channels import BROAD, LATE, SCALES
@@ -23,12 +22,13 @@ from facesig_spark.matching.score.evidence import best_channel, informative_edge
 from facesig_spark.matching.score.faults import (
     DROPPED,
     INVENTED,
-    KINDS,
     LOST,
     TYPICAL_COSTS,
     fitted_costs,
+    new_tally,
 )
-from facesig_spark.matching.shortlist.probes import LONGEST_WINDOW
+from facesig_spark.matching.segments import Line
+from facesig_spark.matching.shortlist.windows import LONGEST_WINDOW
 from facesig_spark.matching.speeds import choose_speed
 from facesig_spark.signature.arrays import Floats
 
@@ -37,15 +37,14 @@ HOPELESS, FEW_PAIRED = -8.0, 0.4
 SURE = 25.0  # nats
 MOST_REFITS = 3
 UNDECIDED, LATE_SHIFT = -18.0, 1.5  # nats; seconds
-PROMISING = 14.0  # nats in some stretch, for it to be followed by itself
-GIVE_UP = 25.0  # nats lost in a row that end a stretch, whatever comes after
+PROMISING = 14.0  # nats in some run, for it to be followed by itself
+GIVE_UP = 25.0  # nats lost in a row that end a run, whatever comes after
 BOUND_NATS = -5.0  # the prior of a bound that is not the end of either recording
-REACH = 64  # edges: the least that a stretch is widened by, to see whether it goes on
+REACH = 64  # edges: the least that a run is widened by, to see whether it goes on
 MOST_ROUNDS = 24
-MOSTLY_PAIRED = (
-    0.6  # with fewer of its edges paired, a window's rates may be those of other footage
-)
-UNPAIRED_NATS = -1.2  # the least that a pulse left over costs a stretch
+# With fewer of its edges paired, a window's rates may be those of other footage.
+MOSTLY_PAIRED = 0.6
+UNPAIRED_NATS = -1.2  # the least that a pulse left over costs a run
 
 
 class Fit(NamedTuple):
@@ -61,9 +60,10 @@ class Fit(NamedTuple):
 
 @kernel
 def follow(edges: Edges, reference: Reference, seed: Line, any_speed: bool) -> Fit:
+    """The best fit that can be reached from a seed. Each step is one `_settle`."""
     fit = _unfitted(seed, BROAD, TYPICAL_COSTS.copy())
     fit = _settle(edges, reference, fit, seed.low, seed.high, any_speed)
-    gain = _best_stretch(fit.profile, fit.line, seed.low, seed.high)[2]
+    _, _, gain = _best_run(fit.profile, fit.line, seed.low, seed.high)
     if fit.nats < HOPELESS and gain < PROMISING and fit.paired_share < FEW_PAIRED:
         return fit
     fit = _refitted(edges, reference, fit, any_speed)
@@ -73,7 +73,7 @@ def follow(edges: Edges, reference: Reference, seed: Line, any_speed: bool) -> F
         other = _refitted(
             edges,
             reference,
-            _unfitted(earlier, LATE, fitted_costs(np.zeros((KINDS, 2)))),
+            _unfitted(earlier, LATE, fitted_costs(new_tally())),
             any_speed,
         )
         fit = _better(fit, other)
@@ -84,7 +84,7 @@ def follow(edges: Edges, reference: Reference, seed: Line, any_speed: bool) -> F
         and high - low < 2 * LONGEST_WINDOW
         and not is_whole(edges, reference, best.line)
     ):
-        # A recogniser that misses most faces leaves no stretch standing out, yet all of it agrees.
+        # A recogniser that misses most faces leaves no run standing out, yet all of it agrees.
         whole = _settle(edges, reference, best, low, high, any_speed)
         best = _better(best, _settle(edges, reference, whole, low, high, any_speed))
     return best
@@ -106,13 +106,13 @@ def _refitted(edges: Edges, reference: Reference, fit: Fit, any_speed: bool) -> 
 
 @kernel
 def _grown(edges: Edges, reference: Reference, core: Fit, any_speed: bool) -> Fit:
-    """Find the stretch that agrees, fit to it alone, and look beyond it, until it stays put."""
+    """Find the run that agrees, fit to it alone, and look beyond it, until it stays put."""
     line, profile, best = core.line, core.profile, core
     low, high = line.low, line.high
     if core.lost_pulses or core.paired_share < MOSTLY_PAIRED:
         line, profile = _explore(edges, reference, core, low, high)
     for turn in range(MOST_ROUNDS):
-        low, high, gain = _best_stretch(profile, line, low, high)
+        low, high, gain = _best_run(profile, line, low, high)
         has_moved = abs(low - core.line.low) + abs(high - core.line.high) > 1.5
         if gain < PROMISING or (turn and not has_moved):
             break
@@ -139,9 +139,9 @@ def _explore(
         min(costs[INVENTED], UNPAIRED_NATS),
         min(costs[DROPPED], UNPAIRED_NATS),
     )
-    costs[LOST] = -np.inf  # whoever disagrees outside the stretch may still agree inside it
+    costs[LOST] = -np.inf  # whoever disagrees outside the run may still agree inside it
     line = _clipped(edges, reference, core.line, low, high)
-    return line, align(edges, reference, line, core.channel, costs).profile
+    return line, align(edges, reference, Hypothesis(line, core.channel, costs)).profile
 
 
 @inner
@@ -161,7 +161,7 @@ def widened(edges: Edges, low: float, high: float) -> tuple[float, float]:
 
 @kernel
 def _better(one: Fit, other: Fit) -> Fit:
-    """Lost persons cost a match little, but must not stretch its bounds over other footage."""
+    """Lost persons cost a match little, but must not run its bounds over other footage."""
     handicap = LOST_PULSE_NATS / 3
     return (
         other
@@ -194,8 +194,8 @@ def _settle(
 ) -> Fit:
     """Align from `low` to `high` as `guess` has it, then fit everything afresh to the pairs."""
     offset, speed, low, high = line = _clipped(edges, reference, guess.line, low, high)
-    alignment = align(edges, reference, line, guess.channel, guess.costs)
-    pairs, size = alignment.pairs, alignment.counts[PAIRS]
+    alignment = align(edges, reference, Hypothesis(line, guess.channel, guess.costs))
+    pairs, size = alignment.pairs, alignment.totals[0].pairs
 
     gradient, error, pivot = slope(pairs, size, SCALES[guess.channel])
     chosen, speed_nats = choose_speed(speed - gradient, error, any_speed)
@@ -207,28 +207,27 @@ def _settle(
     informative = informative_edges(pairs, size, channel)
     line = Line(offset - (chosen - speed) * (low + pivot) + shift + mean_shift, chosen, low, high)
     return Fit(
-        line,
-        channel,
-        fitted_costs(alignment.tally),
-        nats + speed_nats + BOUND_NATS * _inner_bounds(edges, reference, line),
-        alignment.profile,
-        alignment.counts[LOST_PULSES],
-        informative,
-        informative / max(1, 2 * alignment.counts[QUERY_PULSES]),
+        line=line,
+        channel=channel,
+        costs=fitted_costs(alignment.tally),
+        nats=nats + speed_nats + BOUND_NATS * _inner_bounds(edges, reference, line),
+        profile=alignment.profile,
+        lost_pulses=alignment.totals[0].lost_pulses,
+        informative_edges=informative,
+        paired_share=informative / max(1, 2 * alignment.totals[0].query_pulses),
     )
 
 
 @inner
 def _move(pairs: Floats, size: int, shift: float, gradient: float) -> None:
     for kind in range(2):
+        own = of_kind(pairs, kind)
         for pair in range(size):
-            pairs[kind, RESIDUAL, pair] += shift + gradient * pairs[kind, TIME, pair]
+            own.residual[pair] += shift + gradient * own.time[pair]
 
 
 @inner
-def _best_stretch(
-    profile: Floats, line: Line, low: float, high: float
-) -> tuple[float, float, float]:
+def _best_run(profile: Floats, line: Line, low: float, high: float) -> tuple[float, float, float]:
     """The run of the profile with the greatest sum, among those that reach into `low:high`.
 
     It is drawn out to the profile's ends where that costs less than a bound does.

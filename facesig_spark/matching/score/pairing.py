@@ -14,7 +14,6 @@ from typing import NamedTuple
 import numpy as np
 
 from facesig_spark.matching.compiled.jit import inner, kernel
-from facesig_spark.matching.score.chance import CEILING, SURPRISE, WEIGHT
 from facesig_spark.matching.score.channels import SCALES, log_density, log_erased, shape_of
 from facesig_spark.matching.score.faults import (
     BRIEF_GAP,
@@ -26,7 +25,7 @@ from facesig_spark.matching.score.faults import (
     SPLIT,
     STRAY_NATS,
 )
-from facesig_spark.signature.arrays import Floats, Ints
+from facesig_spark.signature.arrays import Floats, Ints, Records
 
 QUERY, VIDEO, PAIR = 0, 1, 2  # the first two name a side; all three, a step of the path
 OFF, ON = 0, 1
@@ -57,21 +56,25 @@ class Tables(NamedTuple):
 def tables_for(pulses: int) -> Tables:
     edges, cells = 2 * pulses + 2, (BAND + 2) * (pulses + 2)
     return Tables(
-        np.empty((2, edges)),
-        np.empty((2, edges)),
-        np.empty((2, edges), np.int8),
-        np.empty(pulses + 2, np.int64),
-        np.empty((2, cells)),
-        np.empty((2, cells)),
-        np.empty((2, cells), np.int8),
+        time=np.empty((2, edges)),
+        skip=np.empty((2, edges)),
+        fault=np.empty((2, edges), np.int8),
+        row=np.empty(pulses + 2, np.int64),
+        best=np.empty((2, cells)),
+        every=np.empty((2, cells)),
+        step=np.empty((2, cells), np.int8),
     )
 
 
 @inner
-def earned(
+def edge_evidence(
     density: np.float32, surprise: np.float32, ceiling: np.float32, weight: np.float32
 ) -> np.float32:
-    """A pair's log likelihood ratio. An edge too far from its partner is a stray."""
+    """The nats that one edge earns by lying near its partner. One that is too far is a stray.
+
+    `density` is the log of how likely that distance is in a copy, and `surprise` of how unlikely
+    the edge was by chance. `chance.CHANCE` explains the last three.
+    """
     nats = max(np.float32(STRAY_NATS), min(ceiling, density + surprise))
     return min(nats, weight * nats)
 
@@ -114,37 +117,36 @@ def _either(a: float, b: float) -> float:
 
 @inner
 def pair_up(
-    tables: Tables, mine: int, theirs: int, chance: Floats, base: int, frame: Frame, channel: int
+    tables: Tables, mine: int, theirs: int, chance: Records, frame: Frame, channel: int
 ) -> tuple[float, float]:
-    """Fill the tables. Returns the nats of the best path, and of all paths together."""
+    """Fill the tables. Returns the nats of the best path, and of all paths together.
+
+    The person has `mine` pulses in the query and `theirs` in the video. `chance` begins with the
+    first edge of mine.
+    """
     time, skip, _, row, best, every, step = tables
     shapes, slack = (shape_of(channel, 0), shape_of(channel, 1)), 2 * SCALES[channel]
     reach = 1.0 + 3 * SCALES[channel]
 
     def paired(kind: int, i: int, j: int) -> float:
-        x, y, edge = time[QUERY, 2 * i + kind], time[VIDEO, 2 * j + kind], base + 2 * i + kind
+        x, y, edge = time[QUERY, 2 * i + kind], time[VIDEO, 2 * j + kind], chance[2 * i + kind]
         if is_cut_off(frame, kind, x, y, slack):
             return 0.0
         density = log_density(shapes[kind], np.float32(x - y))
-        return float(
-            earned(density, chance[SURPRISE, edge], chance[CEILING, edge], chance[WEIGHT, edge])
-        )
+        return float(edge_evidence(density, edge.surprise, edge.ceiling, edge.weight))
 
-    def settle(
-        state: int,
-        cell: int,
-        up: int,
-        i_cost: float,
-        left: int,
-        j_cost: float,
-        source: int,
-        nats: float,
-    ) -> None:
-        """Arrive by skipping on either side, or by a pair; -1 marks a way that doesn't exist."""
+    def settle(state: int, i: int, j: int, up: int, left: int, source: int, nats: float) -> None:
+        """Arrive from the cell `up` or `left` by skipping, or from `source` by a pair of `nats`.
+
+        -1 marks a way that doesn't exist.
+        """
+        cell = row[i] + j
         top, total, last = NEVER, NEVER, QUERY
         if up >= 0:
+            i_cost = skip[QUERY, 2 * i - 2 + state]
             top, total = best[state, up] + i_cost, every[state, up] + i_cost
         if left >= 0:
+            j_cost = skip[VIDEO, 2 * j - 2 + state]
             # The two skips are not added up: in either order they are the same explanation.
             total = max(total, every[state, left] + j_cost)
             if best[state, left] + j_cost > top:
@@ -172,16 +174,8 @@ def pair_up(
             left = cell - 1 if j > low else -1
             ended = above + j - 1 if i and above_low < j <= above_high + 1 else -1
             ends = ended >= 0 and best[ON, ended] > NEVER / 2
-            settle(
-                OFF,
-                cell,
-                up,
-                skip[QUERY, 2 * i - 2],
-                left,
-                skip[VIDEO, 2 * j - 2],
-                ended if ends else -1,
-                paired(1, i - 1, j - 1) if ends else 0.0,
-            )
+            nats = paired(1, i - 1, j - 1) if ends else 0.0
+            settle(OFF, i, j, up, left, ended if ends else -1, nats)
             if cell == 0:
                 best[OFF, 0] = every[OFF, 0] = 0.0
             best[ON, cell] = every[ON, cell] = NEVER
@@ -191,15 +185,6 @@ def pair_up(
                     time[QUERY, 2 * i] - time[VIDEO, 2 * j + 1],
                 )
                 if apart < reach / 2:
-                    settle(
-                        ON,
-                        cell,
-                        up,
-                        skip[QUERY, 2 * i - 1],
-                        left,
-                        skip[VIDEO, 2 * j - 1],
-                        cell,
-                        paired(0, i, j),
-                    )
+                    settle(ON, i, j, up, left, cell, paired(0, i, j))
             cell += 1
     return best[OFF, cell - 1], every[OFF, cell - 1]

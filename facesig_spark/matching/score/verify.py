@@ -1,22 +1,24 @@
-"""Seeds in, segments out: each query's seeds are followed, best first, and no stretch twice."""
+"""Seeds in, segments out: each query's seeds are followed, best first, and no place twice."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from facesig_spark.matching.compiled.jit import inlined, inner, kernel
-from facesig_spark.matching.score.alignment import Line, Reference
+from facesig_spark.matching.score.alignment import Reference
 from facesig_spark.matching.score.assignment import by_name, by_timing, has_labels
 from facesig_spark.matching.score.chance import Edges, describe, distinct_edges
 from facesig_spark.matching.score.fitting import MOST_ROUNDS, SURE, Fit, follow, is_whole, widened
-from facesig_spark.matching.segments import SEGMENT
+from facesig_spark.matching.segments import SEGMENT, Line
 from facesig_spark.matching.shortlist.probes import Probes
+from facesig_spark.matching.shortlist.scope import Videos
 from facesig_spark.matching.shortlist.seeds import STRONG_SCORE
-from facesig_spark.signature.arrays import Floats, Signatures
+from facesig_spark.signature.arrays import Floats, Records, Signatures
 
 SAME_LINE = 4.0  # seconds between two lines that tell the same story
 # A title that is too plain to be sure of must fill a quota too, or all episodes are paired.
 LIKELY, LIKELY_SHARE = 10.0, 0.5
+LONGER, ALIKE = 0, 1  # a video is much longer than the query, or it is not
 
 
 class Quota(NamedTuple):
@@ -25,32 +27,31 @@ class Quota(NamedTuple):
     Videos of about the query's length have a quota of their own: they may be its duplicates.
     """
 
-    left: Floats  # [probe, is of about the query's length]
+    left: Floats  # [probe, LONGER or ALIKE]
     alike_below: Floats  # [query]: seconds
     video_seconds: Floats
     # Where a whole panel comes and goes together, chance makes a strong seed of nearly every cell.
-    # So each one that fails draws its probe's bar a step towards its own score.
-    bar: Floats  # [probe]
+    # So each one that fails draws its probe's least score a step towards its own score.
+    least_score: Floats  # [probe]
     patience: Floats  # [probe]: the steps to the whole way
 
 
 @kernel
 def verify(
-    seeds: np.ndarray,
+    seeds: Records,
     probes: Probes,
     queries: Signatures,
-    videos: Signatures,
-    extent: Floats,
+    scanned: Videos,
     any_speed: bool,
     quota: Quota,
     distinct: Floats,
-) -> np.ndarray:
+) -> Records:
     """`seeds` come by query, video and falling score. Fills in the queries' `distinct` edges."""
     segments, count = np.empty(len(seeds), SEGMENT), 0
-    index = 0
+    videos, extent, index = scanned.signatures, scanned.extent, 0
     while index < len(seeds):
         query = probes.query[seeds[index].probe]
-        if quota.left[seeds[index].probe, _is_alike(quota, query, seeds[index].video)] <= 0:
+        if quota.left[seeds[index].probe, _length_class(quota, query, seeds[index].video)] <= 0:
             index += 1  # before the query is described, which may cost more than all its seeds
             continue
         edges = describe(queries, query)
@@ -60,10 +61,10 @@ def verify(
             seed, index = seeds[index], index + 1
             if seed.video != video:
                 video, first = np.int64(seed.video), count
-            is_alike = _is_alike(quota, query, seed.video)
+            length_class = _length_class(quota, query, seed.video)
             if (
-                quota.left[seed.probe, is_alike] <= 0
-                or STRONG_SCORE <= seed.score < quota.bar[seed.probe]
+                quota.left[seed.probe, length_class] <= 0
+                or STRONG_SCORE <= seed.score < quota.least_score[seed.probe]
             ):
                 continue
             low, high = probes.low[seed.probe], probes.high[seed.probe]
@@ -72,7 +73,9 @@ def verify(
             known = _explaining(segments, first, count, line)
             if known < 0:
                 named = by_name(queries, query, videos, int(video))
-                reference = Reference(videos, int(video), extent[video, 0], extent[video, 1], named)
+                reference = Reference(
+                    videos, int(video), extent[video].low, extent[video].high, named
+                )
                 if has_labels(queries, query) or has_labels(videos, int(video)):
                     fit, naming = _follow_assigning(
                         queries, query, edges, reference, line, any_speed
@@ -88,18 +91,17 @@ def verify(
                 segment.nats, segment.informative_edges = fit.nats + naming, fit.informative_edges
             segment = segments[known]
             if seed.score >= STRONG_SCORE and segment.nats < LIKELY:
-                quota.bar[seed.probe] += (seed.score - quota.bar[seed.probe]) / quota.patience[
-                    seed.probe
-                ]
+                above = seed.score - quota.least_score[seed.probe]
+                quota.least_score[seed.probe] += above / quota.patience[seed.probe]
             if min(high, segment.high) - max(low, segment.low) > (high - low) / 3:
                 share = 1.0 if segment.nats > SURE else LIKELY_SHARE * (segment.nats > LIKELY)
-                quota.left[seed.probe, is_alike] -= share
+                quota.left[seed.probe, length_class] -= share
     return segments[:count]
 
 
 @inlined
-def _is_alike(quota: Quota, query: int, video: int) -> int:
-    return int(quota.video_seconds[video] < quota.alike_below[query])
+def _length_class(quota: Quota, query: int, video: int) -> int:
+    return ALIKE if quota.video_seconds[video] < quota.alike_below[query] else LONGER
 
 
 @kernel
@@ -111,28 +113,28 @@ def _follow_assigning(
     Returns the fit, and the nats to add for the assignment's freedom.
     """
     videos, video, low, high, given = named
-    partner = by_timing(queries, query, videos, video, seed[:], given)[0]
+    partner, _ = by_timing(queries, query, videos, video, seed, given)
     fit = follow(edges, Reference(videos, video, low, high, partner), seed, any_speed)
     for _ in range(MOST_ROUNDS):
         line, before = fit.line, partner
         if fit.nats < 0:
             break
-        partner = by_timing(queries, query, videos, video, line[:], given)[0]
+        partner, _ = by_timing(queries, query, videos, video, line, given)
         first, last = widened(edges, line.low, line.high)
-        partner = by_timing(
-            queries, query, videos, video, (line.offset, line.speed, first, last), partner
-        )[0]
+        wider = Line(line.offset, line.speed, first, last)
+        partner, _ = by_timing(queries, query, videos, video, wider, partner)
         if (partner == before).all():
             break
         other = follow(edges, Reference(videos, video, low, high, partner), line, any_speed)
         if other.nats < fit.nats + 1:
             break
         fit = other
-    return fit, by_timing(queries, query, videos, video, fit.line[:], given)[1]
+    _, naming = by_timing(queries, query, videos, video, fit.line, given)
+    return fit, naming
 
 
 @inner
-def _explaining(segments: np.ndarray, first: int, last: int, seed: Line) -> int:
+def _explaining(segments: Records, first: int, last: int, seed: Line) -> int:
     """A segment that this seed would only find again, or one that already owns its whole window."""
     centre = (seed.low + seed.high) / 2
     for index in range(first, last):
@@ -147,7 +149,7 @@ def _explaining(segments: np.ndarray, first: int, last: int, seed: Line) -> int:
 
 
 @kernel
-def drop_repeats(segments: np.ndarray) -> np.ndarray:
+def drop_repeats(segments: Records) -> Records:
     """Give each moment of a query to its best segment in each video.
 
     `segments` are ordered by query, video and falling evidence.

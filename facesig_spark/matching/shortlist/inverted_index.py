@@ -1,5 +1,6 @@
-"""Which probes visit a video, and how well the cast must agree there for them to look closer.
+"""From a video's persons to its candidates: the probes that show enough of them.
 
+Each candidate comes with the least agreement of casts at which its timing is compared.
 A rare person singles a video out, so a poor agreement will do. The regulars of a daily serial are
 in every episode, and only the minutes with nearly the probe's own cast are worth a look.
 """
@@ -11,49 +12,47 @@ import numpy as np
 from facesig_spark.matching.compiled.jit import inner, kernel
 from facesig_spark.matching.lanes import first_at_least, sorted_order
 from facesig_spark.matching.shortlist.probes import Probes
-from facesig_spark.signature.arrays import Floats, Ints
+from facesig_spark.matching.shortlist.scope import Scope
+from facesig_spark.signature.arrays import Floats, Ints, Records
 
-WHOLE, HALF_BITS = 4096, 16  # a share is two fractions of WHOLE in one integer: time, then pulses
-PULSE_BITS = (1 << HALF_BITS) - 1
+WHOLE = 4096  # shares are counted in fractions of this
 ROUNDING = 0.03  # by which an agreement in integers may pass its bound
 
+# The share of a probe that one person makes up, and that all the persons met so far do.
+SHARE = np.dtype([("time", np.uint16), ("pulses", np.uint16)], align=True)
+SHARED = np.dtype([*SHARE.descr, ("least_agreement", np.float32)], align=True)
+CANDIDATE = np.dtype([("probe", np.int32), ("least_agreement", np.float32)], align=True)
 
-class Postings(NamedTuple):
-    """The probes that show each slot's person, ascending, and that person's share of each."""
+
+class InvertedIndex(NamedTuple):
+    """Postings `first[slot] : first[slot + 1]` are the probes that show a person, ascending."""
 
     first: Ints
-    probe: Ints
-    share: Ints
-    bar: Floats  # [slot]: the least agreement in a video that is known by this person
+    probe: Ints  # [posting]
+    share: Records  # [posting] of SHARE
+    least_agreement: Floats  # [slot]: in a video that is known by this person
     least_share: float  # of a probe's pulses, whose persons a video must show
 
 
-class Scope(NamedTuple):
-    """A probe visits the videos numbered below its `before`, if it or the video is fresh."""
+class Lookup(NamedTuple):
+    """Room in which to look up one video after another."""
 
-    before: Ints
-    fresh_probe: np.ndarray
-    fresh_video: np.ndarray
-    is_part: np.ndarray  # [probe]: other probes cover more of its query
-    first_probe: Ints  # [video]: none below this one visits it
-
-
-class Visitors(NamedTuple):
-    probe: Ints
-    bar: Floats  # [probe]
-    shared: Ints  # [probe]: zero between videos
+    met: Ints  # the probes that show any of its persons
+    shared: Records  # [probe] of SHARED; its shares are zero between videos
+    candidates: Records
 
 
 @kernel
-def make_postings(probes: Probes, bar: Floats, least_share: float) -> Postings:
-    first_edge, plane, shift = probes.edges.first, probes.edges.plane, probes.edges.shift
-    first = np.zeros(len(bar) + 2, np.int64)
+def index_probes(probes: Probes, least_agreement: Floats, least_share: float) -> InvertedIndex:
+    first_edge, curve, shift = probes.edges.first, probes.edges.curve, probes.edges.shift
+    # A counting sort. Counts go two places up, so that filling leaves each start in its own place.
+    first = np.zeros(len(least_agreement) + 2, np.int64)
     for probe in range(len(probes.query)):
         for term in range(first_edge[probe] + 2, first_edge[probe + 1], 2):
-            first[plane[term] // 2 + 2] += plane[term] != plane[term - 2]
-    for slot in range(len(bar) + 1):
+            first[curve[term] // 2 + 2] += curve[term] != curve[term - 2]
+    for slot in range(len(least_agreement) + 1):
         first[slot + 1] += first[slot]
-    owner, share = np.empty(first[-1], np.int32), np.empty(first[-1], np.int32)
+    owner, share = np.empty(first[-1], np.int32), np.empty(first[-1], SHARE)
     for probe in range(len(probes.query)):
         begin, stop = first_edge[probe] + 2, first_edge[probe + 1]
         all_seconds = seconds = pulses = 0
@@ -61,66 +60,72 @@ def make_postings(probes: Probes, bar: Floats, least_share: float) -> Postings:
             all_seconds += shift[term + 1] - shift[term] + 1
         for term in range(begin, stop, 2):
             seconds, pulses = seconds + shift[term + 1] - shift[term] + 1, pulses + 1
-            if term + 2 == stop or plane[term + 2] != plane[term]:
-                posting = first[plane[term] // 2 + 1]
-                first[plane[term] // 2 + 1] += 1
+            if term + 2 == stop or curve[term + 2] != curve[term]:
+                slot = curve[term] // 2
+                posting = first[slot + 1]
+                first[slot + 1] += 1
                 owner[posting] = probe
-                share[posting] = (WHOLE * seconds // all_seconds << HALF_BITS) + 1
-                share[posting] += 2 * WHOLE * pulses // (stop - begin)
+                share[posting].time = WHOLE * seconds // all_seconds
+                # Rounded up, so that a probe that has been met never has a share of zero.
+                share[posting].pulses = 2 * WHOLE * pulses // (stop - begin) + 1
                 seconds = pulses = 0
-    return Postings(first, owner, share, bar, least_share)
+    return InvertedIndex(first, owner, share, least_agreement, least_share)
 
 
 @kernel
-def no_visitors(probes: int) -> Visitors:
-    return Visitors(
-        np.empty(probes + 1, np.int32), np.empty(probes, np.float32), np.zeros(probes, np.int32)
+def new_lookup(probes: int) -> Lookup:
+    return Lookup(
+        np.empty(probes + 1, np.int32), np.zeros(probes, SHARED), np.empty(probes + 1, CANDIDATE)
     )
 
 
 @kernel
-def choose_visitors(
-    postings: Postings, cast: Ints, video: int, scope: Scope, visitors: Visitors
-) -> Ints:
-    """A probe's bar is that of the rarest persons who make up enough of it."""
-    bars = np.empty(len(cast))
-    for index, slot in enumerate(cast):
-        bars[index] = postings.bar[slot]
-    enough, met = int(postings.least_share * WHOLE), 0
-    for index in sorted_order(bars):
-        met = _meet(postings, cast[index], scope.first_probe[video], enough, visitors, met)
-    return visitors.probe[: _admit(video, scope, enough, visitors, met)]
+def candidates_for(
+    index: InvertedIndex, cast: Ints, video: int, scope: Scope, lookup: Lookup
+) -> Records:
+    """A probe's least agreement is that of the rarest persons who make up enough of it."""
+    asked = np.empty(len(cast))
+    for person, slot in enumerate(cast):
+        asked[person] = index.least_agreement[slot]
+    enough, met = int(index.least_share * WHOLE), 0
+    for person in sorted_order(asked):
+        met = _add_postings(index, cast[person], scope.first_probe[video], enough, lookup, met)
+    return lookup.candidates[: _admit(video, scope, enough, lookup, met)]
 
 
 @inner
-def _meet(
-    postings: Postings, slot: int, first_probe: int, enough: int, visitors: Visitors, met: int
+def _add_postings(
+    index: InvertedIndex, slot: int, first_probe: int, enough: int, lookup: Lookup, met: int
 ) -> int:
-    last, bar = postings.first[slot + 1], postings.bar[slot]
-    first = first_at_least(postings.probe, postings.first[slot], last, first_probe)
-    probes, shares = postings.probe[first:last], postings.share[first:last]
-    for index in range(len(probes)):
-        probe = visitors.probe[np.uint32(met)] = np.uint32(probes[index])
-        before = visitors.shared[probe]
-        met += before == 0
-        visitors.shared[probe] = before + shares[index]
-        so_far = visitors.bar[probe]
-        visitors.bar[probe] = so_far if before & PULSE_BITS > enough else bar
+    """Returns the number of probes `met`, updated. It has no branch, as none is predictable."""
+    last, asked = index.first[slot + 1], index.least_agreement[slot]
+    first = first_at_least(index.probe, index.first[slot], last, first_probe)
+    probes, shares = index.probe[first:last], index.share[first:last]
+    for posting in range(len(probes)):
+        probe = lookup.met[np.uint32(met)] = np.uint32(probes[posting])
+        shared, share = lookup.shared[probe], shares[posting]
+        time, pulses, so_far = shared.time, shared.pulses, shared.least_agreement
+        met += pulses == 0
+        shared.time, shared.pulses = time + share.time, pulses + share.pulses
+        shared.least_agreement = so_far if pulses > enough else asked
     return met
 
 
 @inner
-def _admit(video: int, scope: Scope, enough: int, visitors: Visitors, met: int) -> int:
+def _admit(video: int, scope: Scope, enough: int, lookup: Lookup, met: int) -> int:
     """Casts can't agree better than the root of the share of time whose persons both show."""
     chosen, is_fresh = 0, scope.fresh_video[video]
-    for index in range(met):
-        probe = visitors.probe[np.uint32(chosen)] = np.uint32(visitors.probe[index])
-        shared, bar = visitors.shared[probe], max(0.0, visitors.bar[probe] - ROUNDING)
-        visitors.shared[probe] = 0
+    for turn in range(met):
+        probe = np.uint32(lookup.met[turn])
+        shared, candidate = lookup.shared[probe], lookup.candidates[np.uint32(chosen)]
+        time, pulses, asked = shared.time, shared.pulses, shared.least_agreement
+        candidate.probe, candidate.least_agreement = probe, asked
+        shared.time = shared.pulses = 0
+        least = max(0.0, asked - ROUNDING)
         chosen += (
             (video < scope.before[probe])
             & (scope.fresh_probe[probe] | is_fresh)
-            & (shared & PULSE_BITS > enough)
-            & (shared >> HALF_BITS >= WHOLE * bar * bar)
+            & (pulses > enough)
+            & (time >= WHOLE * least * least)
         )
     return chosen

@@ -8,9 +8,9 @@ from facesig_spark.signature.arrays import Floats
 from facesig_spark.signature.trusted import LEAST_SHARE
 
 
-class Sieve(NamedTuple):
-    crowds: tuple[int, ...]  # a person who is seen this many times in the videos...
-    bars: tuple[float, ...]  # ...asks for this agreement of casts
+class Pruning(NamedTuple):
+    appearances: tuple[int, ...]  # a person who is seen this many times in the videos...
+    agreements: tuple[float, ...]  # ...asks for this agreement of casts
     near_the_best: float = 0.75  # of a video's best agreement: the least that is still scanned
     least_share: float = LEAST_SHARE
     seeds: int = 8  # kept for each probe
@@ -21,23 +21,29 @@ class Sieve(NamedTuple):
     hopeless_edge: float = -0.85
     patience: float = 32.0  # strong seeds that may fail before a probe asks for stronger
 
-    def bars_for(self, crowd: np.ndarray) -> Floats:
-        bars = np.interp(np.log(np.maximum(crowd, 1)), np.log(self.crowds), self.bars)
-        return bars.astype(np.float32)
+    def least_agreement(self, seen: np.ndarray) -> Floats:
+        agreements = np.interp(
+            np.log(np.maximum(seen, 1)), np.log(self.appearances), self.agreements
+        )
+        return agreements.astype(np.float32)
 
 
 # A poor recogniser's copy may agree at 0.1. Under the paper's noise, 99.7% of excerpts of 32
 # quartets agree at 0.7, and of 48 at 0.76. A regular is seen about 75 times an hour.
-USUAL = Sieve((4_000, 12_000, 600_000), (0.0625, 0.64, 0.75))
+USUAL = Pruning((4_000, 12_000, 600_000), (0.0625, 0.64, 0.75))
 EVERY_HOLDER = USUAL._replace(margin=12.0, highest_lead=12.0)
-RETRIEVAL = Sieve((1,), (0.0625,), margin=np.inf, hopeless_score=-np.inf)
-# Shared footage has many windows, and one is enough. Steps, so that a pair's bar stays put
-# as the catalogue grows.
-SELF_JOIN = Sieve((3_999, 4_000, 99_999, 100_000), (0.375, 0.66, 0.66, 0.76), seeds=0)
+RETRIEVAL = Pruning((1,), (0.0625,), margin=np.inf, hopeless_score=-np.inf)
+# Shared footage has many windows, and one is enough. Steps, so that a pair's least agreement
+# stays put as the catalogue grows.
+SELF_JOIN = Pruning((3_999, 4_000, 99_999, 100_000), (0.375, 0.66, 0.66, 0.76), seeds=0)
 
 
-def unless_exhaustive(sieve: Sieve, is_exhaustive: bool) -> Sieve:
-    open_sieve = RETRIEVAL._replace(
-        bars=(0.0,), near_the_best=0.0, least_share=0.0, seeds=4 * sieve.seeds, patience=np.inf
+def unless_exhaustive(pruning: Pruning, is_exhaustive: bool) -> Pruning:
+    none = RETRIEVAL._replace(
+        agreements=(0.0,),
+        near_the_best=0.0,
+        least_share=0.0,
+        seeds=4 * pruning.seeds,
+        patience=np.inf,
     )
-    return open_sieve if is_exhaustive else sieve
+    return none if is_exhaustive else pruning

@@ -1,10 +1,8 @@
 """The scan: for each probe, the few places in a set of videos that deserve a full score.
 
-Each video is drawn once and visited by the probes that share its cast. A probe first compares
-who is present in each 32-second cell, then sums the edge planes only where the cast agrees.
+Each video is drawn once as a timeline, for all the probes that share its cast. A probe first
+compares who is present in each 32-second cell, then sums its edges only where the cast agrees.
 """
-
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,224 +12,147 @@ from facesig_spark.matching.compiled.vectors import (
     WIDTH,
     bits_at_least,
     lowest_bit,
-    sum_rows,
     sum_wide_rows,
 )
 from facesig_spark.matching.shortlist.inverted_index import (
-    Postings,
-    Scope,
-    choose_visitors,
-    no_visitors,
+    InvertedIndex,
+    candidates_for,
+    new_lookup,
 )
 from facesig_spark.matching.shortlist.probes import CAST_UNIT, CELL, Probes, Terms
+from facesig_spark.matching.shortlist.scope import Scope, Videos
 from facesig_spark.matching.shortlist.seeds import (
-    SEED,
     TIERS,
     Place,
     Shortlist,
+    enlarged,
+    has_room,
     is_worth_keeping,
     keep,
 )
+from facesig_spark.matching.shortlist.sums import Scratch, best_speed, gather_edge_rows, new_scratch
 from facesig_spark.matching.shortlist.timeline import (
-    CAST_CELLS,
     MARGIN_CELLS,
-    NAT,
-    REEL_CELLS,
+    SECTION_CELLS,
     SHARE_UNIT,
-    Reel,
+    Section,
+    Timeline,
     cells_of,
     draw,
-    empty_reel,
+    empty_timeline,
     erase,
+    section_from,
 )
-from facesig_spark.signature.arrays import Floats, Ints, Signatures
+from facesig_spark.signature.arrays import Records
 
 FULL_AGREEMENT = CAST_UNIT * SHARE_UNIT
 QUERY_EDGE = 1.0  # what the scan charges for each of a probe's edges
-OFF_SPEED = 2 * NAT  # and for a speed other than its group's first
 # Cells that a video counts for though none agreed well enough. Otherwise pruning would lower the
 # e-value of a partial match, which it makes no less likely by chance.
 PASSED_OVER = 4
 MOST_SEEDS = 2_000_000  # held at once: 40 MB
 
 
-class Scratch(NamedTuple):
-    """One visit's terms, without those of persons whom the reel lacks, and its sums."""
-
-    rows: Ints  # [variant, term]
-    weight: Ints
-    agreement: Ints  # [cell]
-    sums: Ints  # [variant, second]
-
-
-class Stretch(NamedTuple):
-    """The part of a video that the reel holds."""
-
-    video: int
-    origin: int
-    cells: int
-
-
-@kernel
-def new_scratch(probes: Probes) -> Scratch:
-    terms, variants = 1, probes.speeds.shape[1]
-    for probe in range(len(probes.query)):
-        for first in (probes.edges.first, probes.cast.first):
-            terms = max(terms, first[probe + 1] - first[probe] + 1)
-    return Scratch(
-        np.empty((variants, terms), np.int32),
-        np.empty(terms, np.int16),
-        np.empty(CAST_CELLS, np.int16),
-        np.empty((variants, WIDE), np.int16),
-    )
-
-
 @kernel
 def scan(
     probes: Probes,
-    postings: Postings,
-    videos: Signatures,
-    extent: Floats,
-    slot: Ints,
-    first_video: int,
-    last_video: int,
+    index: InvertedIndex,
+    videos: Videos,
+    between: tuple[int, int],
     scope: Scope,
     near_the_best: float,
     shortlist: Shortlist,
-) -> tuple[np.ndarray, int]:
-    """Update the shortlist. Returns the strong seeds, and the video before which it stopped.
-
-    `slot` numbers the videos' lanes.
-    """
+) -> tuple[Shortlist, int]:
+    """Add the seeds of a range of videos. Also returns the video before which it stopped."""
+    (first_video, last_video), first_lane = between, videos.signatures.first_lane
     most_persons = 0
     for video in range(first_video, last_video):
-        most_persons = max(most_persons, videos.first_lane[video + 1] - videos.first_lane[video])
-    reel = empty_reel(len(postings.first), most_persons)
-    visitors, scratch = no_visitors(len(probes.query)), new_scratch(probes)
-    strong, found = np.empty(4 * REEL_CELLS, SEED), 0
+        most_persons = max(most_persons, first_lane[video + 1] - first_lane[video])
+    timeline = empty_timeline(len(index.first), most_persons)
+    lookup, scratch = new_lookup(len(probes.query)), new_scratch(probes)
     for video in range(first_video, last_video):
-        cast = slot[videos.first_lane[video] : videos.first_lane[video + 1]]
-        chosen = choose_visitors(postings, cast, video, scope, visitors)
-        first_cell, last_cell = cells_of(extent, video)
-        for begin in range(first_cell, last_cell if len(chosen) else first_cell, REEL_CELLS):
-            cells, origin = min(REEL_CELLS, last_cell - begin), (begin - MARGIN_CELLS) * CELL
-            draw(reel, videos, video, slot, float(origin), cells + 2 * MARGIN_CELLS)
-            stretch, waiting = Stretch(video, origin, cells), chosen
+        cast = videos.slot[first_lane[video] : first_lane[video + 1]]
+        candidates = candidates_for(index, cast, video, scope, lookup)
+        first_cell, last_cell = cells_of(videos.extent, video)
+        for begin in range(first_cell, last_cell if len(candidates) else first_cell, SECTION_CELLS):
+            section, waiting = section_from(video, begin, last_cell), candidates
+            draw(timeline, videos.signatures, videos.slot, section)
             while len(waiting):
-                if 2 * found > len(strong):
-                    strong = np.concatenate((strong, strong))
-                done, found = _visit_while_there_is_room(
-                    probes,
-                    waiting,
-                    visitors.bar,
-                    near_the_best,
-                    reel,
-                    stretch,
-                    shortlist,
-                    scratch,
-                    strong,
-                    found,
+                if not has_room(shortlist, section.cells):
+                    shortlist = enlarged(shortlist)
+                done = _compare(
+                    probes, waiting, near_the_best, timeline, section, shortlist, scratch
                 )
                 waiting = waiting[done:]
-            erase(reel, cast)
-        if found > MOST_SEEDS:
-            return strong[:found], video + 1
-    return strong[:found], last_video
+            erase(timeline, cast)
+        if shortlist.strong_count[0] > MOST_SEEDS:
+            return shortlist, video + 1
+    return shortlist, last_video
 
 
 @inner
-def _visit_while_there_is_room(
+def _compare(
     probes: Probes,
-    waiting: Ints,
-    bars: Floats,
+    candidates: Records,
     near_the_best: float,
-    reel: Reel,
-    stretch: Stretch,
+    timeline: Timeline,
+    section: Section,
     shortlist: Shortlist,
     scratch: Scratch,
-    strong: np.ndarray,
-    found: int,
-) -> tuple[int, int]:
-    """Returns the number of probes done, and of strong seeds."""
-    for index in range(len(waiting)):
-        if found + stretch.cells > len(strong):
-            return index, found
-        probe = waiting[index]
-        top = _compare_casts(probes.cast, probe, reel, stretch.cells, scratch)
-        bar = np.int16(max(near_the_best * top, bars[probe] * FULL_AGREEMENT))
-        if top >= bar:
-            found = _compare_edges(
-                probes.edges, probe, reel, stretch, bar, shortlist, scratch, strong, found
-            )
+) -> int:
+    """Compare candidates with the timeline while the shortlist has room. Returns how many."""
+    for turn in range(len(candidates)):
+        if not has_room(shortlist, section.cells):
+            return turn
+        probe, asked = candidates[turn].probe, candidates[turn].least_agreement
+        top = _compare_casts(probes.cast, probe, timeline, section.cells, scratch)
+        least = np.int16(max(near_the_best * top, asked * FULL_AGREEMENT))
+        if top >= least:
+            _compare_edges(probes.edges, probe, least, timeline, section, shortlist, scratch)
         else:
             shortlist.searched[probe, 0] += PASSED_OVER
-    return len(waiting), found
+    return len(candidates)
 
 
 @inlined
-def _compare_casts(cast: Terms, probe: int, reel: Reel, cells: int, scratch: Scratch) -> int:
+def _compare_casts(
+    cast: Terms, probe: int, timeline: Timeline, cells: int, scratch: Scratch
+) -> int:
+    """Fill `scratch.agreement`, and return the best."""
     rows, count = scratch.rows[0], np.uint32(0)
     for term in range(np.uint64(cast.first[probe]), np.uint64(cast.first[probe + 1])):
-        plane = reel.cast_of[np.uint32(cast.plane[term])]
-        rows[count], scratch.weight[count] = plane + cast.shift[term], cast.weight[term]
-        count = np.uint32(count + (plane > 0))
+        at = timeline.cast_at[np.uint32(cast.curve[term])]
+        rows[count], scratch.weight[count] = at + cast.shift[term], cast.weight[term]
+        count = np.uint32(count + (at > 0))
     top = 0
     for cell in range(0, cells, WIDE):
-        sums = scratch.agreement[cell:]
-        at = MARGIN_CELLS + cell
-        top = max(top, sum_wide_rows(reel.cast, at, rows, scratch.weight, count, sums))
+        sums, first = scratch.agreement[cell:], MARGIN_CELLS + cell
+        top = max(top, sum_wide_rows(timeline.cast, first, rows, scratch.weight, count, sums))
     return top
-
-
-@inlined
-def gather_edge_rows(edges: Terms, probe: int, plane_of: Ints, scratch: Scratch) -> int:
-    count = np.uint32(0)
-    first, last = edges.first[probe], edges.first[probe + 1]
-    planes, run = edges.plane[first:last], len(edges.plane)
-    for variant in range(len(scratch.rows)):
-        rows, shift, count = (
-            scratch.rows[variant],
-            edges.shift[variant * run + first :],
-            np.uint32(0),
-        )
-        for term in range(len(planes)):
-            plane = plane_of[np.uint32(planes[term])]
-            rows[count] = plane + shift[term]
-            count = np.uint32(count + (plane > 0))
-    return int(count)
 
 
 @inlined
 def _compare_edges(
     edges: Terms,
     probe: int,
-    reel: Reel,
-    stretch: Stretch,
-    bar: np.int16,
+    least_agreement: np.int16,
+    timeline: Timeline,
+    section: Section,
     shortlist: Shortlist,
     scratch: Scratch,
-    strong: np.ndarray,
-    found: int,
-) -> int:
-    count = gather_edge_rows(edges, probe, reel.edges_of, scratch)
+) -> None:
+    terms = gather_edge_rows(edges, probe, timeline.edges_at, scratch)
     charge = QUERY_EDGE * (edges.first[probe + 1] - edges.first[probe] - 2)
-    for begin in range(0, stretch.cells, WIDTH):
-        agreeing = bits_at_least(scratch.agreement, begin, bar)
-        agreeing &= (1 << min(WIDTH, stretch.cells - begin)) - 1
+    for begin in range(0, section.cells, WIDTH):
+        agreeing = bits_at_least(scratch.agreement, begin, least_agreement)
+        agreeing &= (1 << min(WIDTH, section.cells - begin)) - 1
         while agreeing:
             cell, agreeing = begin + lowest_bit(agreeing), agreeing & (agreeing - 1)
             tier = min(TIERS - 1, scratch.agreement[cell] * TIERS // FULL_AGREEMENT)
             shortlist.searched[probe, tier] += 1
-            at, peak, fastest = (MARGIN_CELLS + cell) * CELL, -(2**20), 0
-            for variant in range(len(scratch.rows)):
-                rows, sums = scratch.rows[variant], scratch.sums[variant]
-                value = sum_rows(reel.edges, at, rows, None, count, sums) - OFF_SPEED * (
-                    variant > 0
-                )
-                peak, fastest = (value, variant) if value > peak else (peak, fastest)
-            score = peak / NAT - charge
+            at = (MARGIN_CELLS + cell) * CELL
+            peak, variant = best_speed(timeline.edges, at, WIDTH, terms, scratch)
+            score = peak - charge
             if is_worth_keeping(shortlist, probe, score):
-                place = Place(probe, stretch.video, stretch.origin + at, tier)
-                sums = scratch.sums[fastest][:WIDTH]
-                found = keep(shortlist, strong, found, place, fastest, score, sums)
-    return found
+                place = Place(probe, section.video, section.origin + at, tier)
+                keep(shortlist, place, variant, score, scratch.sums[variant][:WIDTH])

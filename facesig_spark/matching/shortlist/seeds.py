@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facesig_spark.matching.compiled.jit import inlined, inner
-from facesig_spark.signature.arrays import Floats, Ints
+from facesig_spark.matching.compiled.jit import inlined, inner, kernel
+from facesig_spark.signature.arrays import Floats, Ints, Records
 
 TIERS = 16  # levels of cast agreement
 STRONG_SCORE = 17.0
@@ -15,7 +15,7 @@ SEED = np.dtype(
         ("probe", np.int32),
         ("video", np.int32),
         ("centre", np.int32),  # the video's time at the centre of the probe's window
-        ("variant", np.int16),
+        ("variant", np.int16),  # which of the probe's speeds
         ("tier", np.int16),
         ("score", np.float32),
     ],
@@ -24,7 +24,9 @@ SEED = np.dtype(
 
 
 class Shortlist(NamedTuple):
-    best: np.ndarray  # [probe, rank]: the best seeds that are not strong
+    strong: Records  # room for the strong seeds
+    strong_count: Ints  # a single number: how many there are
+    best: Records  # [probe, rank]: the best seeds that are not strong
     searched: Floats  # [probe, tier]: cells scanned
 
 
@@ -38,7 +40,25 @@ class Place(NamedTuple):
 def new_shortlist(probes: int, keep: int) -> Shortlist:
     best = np.zeros((probes, keep), SEED)
     best["score"] = -np.inf
-    return Shortlist(best, np.zeros((probes, TIERS), np.float32))
+    searched = np.zeros((probes, TIERS), np.float32)
+    return Shortlist(np.empty(1024, SEED), np.zeros(1, np.int64), best, searched)
+
+
+def take_strong(shortlist: Shortlist) -> Records:
+    """They are valid until the next scan."""
+    count, shortlist.strong_count[0] = shortlist.strong_count[0], 0
+    return shortlist.strong[:count]
+
+
+@inlined
+def has_room(shortlist: Shortlist, seeds: int) -> bool:
+    return shortlist.strong_count[0] + seeds <= len(shortlist.strong)
+
+
+@kernel
+def enlarged(shortlist: Shortlist) -> Shortlist:
+    strong, strong_count, best, searched = shortlist
+    return Shortlist(np.concatenate((strong, strong)), strong_count, best, searched)
 
 
 @inlined
@@ -48,18 +68,11 @@ def is_worth_keeping(shortlist: Shortlist, probe: int, score: float) -> bool:
 
 
 @inner
-def keep(
-    shortlist: Shortlist,
-    strong: np.ndarray,
-    found: int,
-    place: Place,
-    variant: int,
-    score: float,
-    sums: Ints,
-) -> int:
-    """Keep the peak of `sums`. Returns `found`, the number of strong seeds, updated."""
+def keep(shortlist: Shortlist, place: Place, variant: int, score: float, sums: Ints) -> None:
+    """Keep the peak of `sums`, which has a value for each second from the place's first."""
     if score >= STRONG_SCORE:
-        seed, found = strong[found], found + 1
+        seed = shortlist.strong[shortlist.strong_count[0]]
+        shortlist.strong_count[0] += 1
     else:
         best = shortlist.best[place.probe]
         rank = len(best) - 1
@@ -71,4 +84,3 @@ def keep(
         second = other if sums[other] > sums[second] else second
     seed.probe, seed.video, seed.centre = place.probe, place.video, place.first_second + second
     seed.variant, seed.tier, seed.score = variant, place.tier, score
-    return found

@@ -1,14 +1,14 @@
-"""A reel, up to two hours of one video, drawn as the int16 planes that probes are summed over.
+"""A timeline: up to two hours of one video, drawn as int16 curves that probes are summed over.
 
-Each person has a cast plane, with a value for each cell, and two edge planes, with a value for
-each second. Reading the first edge plane at a query's start and the second at its end rewards
+Each person has a cast curve, with a value for each cell, and two edge curves, with a value for
+each second. Reading the first edge curve at a query's start and the second at its end rewards
 edges that coincide, and the presence between them:
 
     pulses    ______######________###_____
     starts    _____/\\____________/\\______  minus the running total of presence
     ends      ___________/\\_________/\\___  plus the running total of presence
 
-The planes of slot 0 charge for all that the reel shows in the window, so the sum is two-sided.
+The curves of slot 0 charge for all that the timeline shows in the window, so the sum is two-sided.
 """
 
 from typing import NamedTuple
@@ -18,14 +18,14 @@ import numpy as np
 from facesig_spark.matching.compiled.jit import inner, kernel
 from facesig_spark.matching.lanes import MS, first_at_least
 from facesig_spark.matching.shortlist.probes import CELL, add_presence
-from facesig_spark.signature.arrays import Floats, Ints, Signatures
+from facesig_spark.signature.arrays import Floats, Ints, Records, Signatures
 
-REEL_CELLS = 256
+SECTION_CELLS = 256
 MARGIN_CELLS = 16  # half the longest window at the highest speed, and a cell to spare
-CAST_CELLS = REEL_CELLS + 4 * MARGIN_CELLS
+CAST_CELLS = SECTION_CELLS + 4 * MARGIN_CELLS
 EDGE_BINS = CAST_CELLS * CELL
 SHARE_UNIT = 127
-NAT = 16  # edge planes count in sixteenths of a nat
+NAT = 16  # edge curves count in sixteenths of a nat
 
 # Roughly nats. Fitted so that the source ranks high on simulated series, meetings and news alike.
 SHARED_SECOND, SHOWN_SECOND, SHOWN_PULSE = 0.55, 0.1, 0.6
@@ -42,24 +42,38 @@ def _bump(late: float) -> Floats:
 BUMPS = (NAT * np.array([_bump(late=0.7), _bump(late=0.0)])).astype(np.int16)
 
 
-class Reel(NamedTuple):
-    """`cast_of` and `edges_of` say where a slot's planes begin; at 0 lies a plane of zeros."""
+class Timeline(NamedTuple):
+    """`cast_at` and `edges_at` say where a slot's curves begin; at 0 lies a curve of zeros."""
 
     cast: Ints
-    cast_of: Ints
+    cast_at: Ints
     edges: Ints
-    edges_of: Ints
+    edges_at: Ints
+
+
+class Section(NamedTuple):
+    """The part of a video that a timeline holds: so many cells, with a margin on each side."""
+
+    video: int
+    origin: int  # the video's time at which the first margin begins
+    cells: int
 
 
 @inner
-def cells_of(extent: Floats, video: int) -> tuple[int, int]:
+def section_from(video: int, first_cell: int, last_cell: int) -> Section:
+    origin = (first_cell - MARGIN_CELLS) * CELL
+    return Section(video, origin, min(SECTION_CELLS, last_cell - first_cell))
+
+
+@inner
+def cells_of(extent: Records, video: int) -> tuple[int, int]:
     """A window's centre may lie outside a video that it only partly overlaps."""
-    return int(extent[video, 0] // CELL) - 4, int(extent[video, 1] // CELL) + 5
+    return int(extent[video].low // CELL) - 4, int(extent[video].high // CELL) + 5
 
 
 @kernel
-def empty_reel(slots: int, most_persons: int) -> Reel:
-    return Reel(
+def empty_timeline(slots: int, most_persons: int) -> Timeline:
+    return Timeline(
         np.zeros((most_persons + 1) * CAST_CELLS, np.int16),
         np.zeros(slots, np.int32),
         np.zeros((2 * most_persons + 3) * EDGE_BINS, np.int16),
@@ -68,8 +82,9 @@ def empty_reel(slots: int, most_persons: int) -> Reel:
 
 
 @kernel
-def draw(reel: Reel, videos: Signatures, video: int, slot: Ints, origin: float, cells: int) -> None:
-    """Draw `cells` cells from the time `origin`, for the persons whose `slot` isn't 0."""
+def draw(timeline: Timeline, videos: Signatures, slot: Ints, section: Section) -> None:
+    """Draw the persons whose lane's `slot` isn't 0."""
+    video, origin, cells = section.video, float(section.origin), section.cells + 2 * MARGIN_CELLS
     bins = cells * CELL
     lanes = range(videos.first_lane[video], videos.first_lane[video + 1])
     everyone, charge = np.zeros(cells + 1), np.zeros(bins + 2, np.float32)
@@ -78,8 +93,8 @@ def draw(reel: Reel, videos: Signatures, video: int, slot: Ints, origin: float, 
             start, end = _clipped(videos, pulse, origin, bins)
             add_presence(everyone, start, end)
             _add_level(charge, start, end, SHOWN_SECOND * min(end - start, LONG) + SHOWN_PULSE)
-    reel.edges_of[0], reel.edges_of[1] = EDGE_BINS, 2 * EDGE_BINS
-    _draw_running_total(reel.edges, 2 * EDGE_BINS, EDGE_BINS, charge, everyone)
+    timeline.edges_at[0], timeline.edges_at[1] = EDGE_BINS, 2 * EDGE_BINS
+    _draw_running_total(timeline.edges, 2 * EDGE_BINS, EDGE_BINS, charge, everyone)
 
     drawn = 0
     own, level = np.zeros(cells + 1), np.zeros(bins + 2, np.float32)
@@ -89,29 +104,29 @@ def draw(reel: Reel, videos: Signatures, video: int, slot: Ints, origin: float, 
             continue
         drawn += 1
         cast_at, starts_at = drawn * CAST_CELLS, (2 * drawn + 1) * EDGE_BINS
-        reel.cast_of[slot[lane]] = cast_at
-        reel.edges_of[2 * slot[lane]] = starts_at
-        reel.edges_of[2 * slot[lane] + 1] = starts_at + EDGE_BINS
+        timeline.cast_at[slot[lane]] = cast_at
+        timeline.edges_at[2 * slot[lane]] = starts_at
+        timeline.edges_at[2 * slot[lane] + 1] = starts_at + EDGE_BINS
         own[:], level[:] = 0.0, 0.0
         for pulse in pulses:
             start, end = _clipped(videos, pulse, origin, bins)
             add_presence(own, start, end)
             _add_level(level, start, end, SHARED_SECOND * min(end - start, LONG))
-        # A block of displacements moves a query's cell across two of the reel's.
+        # A block of displacements moves a query's cell across two of the timeline's.
         for cell in range(cells):
             share = (own[cell] + own[cell + 1]) / max(everyone[cell] + everyone[cell + 1], 1e-9)
-            reel.cast[cast_at + cell] = SHARE_UNIT * np.sqrt(share)
-        reel.cast[cast_at + cells : cast_at + CAST_CELLS] = 0
-        _draw_running_total(reel.edges, starts_at, starts_at + EDGE_BINS, level, own)
+            timeline.cast[cast_at + cell] = SHARE_UNIT * np.sqrt(share)
+        timeline.cast[cast_at + cells : cast_at + CAST_CELLS] = 0
+        _draw_running_total(timeline.edges, starts_at, starts_at + EDGE_BINS, level, own)
         for kind, edge_ms in enumerate((videos.start_ms, videos.end_ms)):
-            plane = reel.edges[starts_at + kind * EDGE_BINS :][:bins]
-            _draw_bumps(plane, edge_ms[pulses.start : pulses.stop], origin, BUMPS[kind])
+            curve = timeline.edges[starts_at + kind * EDGE_BINS :][:bins]
+            _draw_bumps(curve, edge_ms[pulses.start : pulses.stop], origin, BUMPS[kind])
 
 
 @inner
-def erase(reel: Reel, slots: Ints) -> None:
+def erase(timeline: Timeline, slots: Ints) -> None:
     for slot in slots:
-        reel.cast_of[slot] = reel.edges_of[2 * slot] = reel.edges_of[2 * slot + 1] = 0
+        timeline.cast_at[slot] = timeline.edges_at[2 * slot] = timeline.edges_at[2 * slot + 1] = 0
 
 
 @inner
@@ -138,11 +153,11 @@ def _add_level(steps: Floats, start: float, end: float, nats: float) -> None:
 
 @inner
 def _draw_running_total(
-    planes: Ints, minus_at: int, plus_at: int, steps: Floats, presence: Floats
+    curves: Ints, minus_at: int, plus_at: int, steps: Floats, presence: Floats
 ) -> None:
     level = total = 0  # in 1/1024ths
     for cell in range(len(presence) - 1):
-        minus, plus = planes[minus_at + cell * CELL :], planes[plus_at + cell * CELL :]
+        minus, plus = curves[minus_at + cell * CELL :], curves[plus_at + cell * CELL :]
         if presence[cell] == 0 and (cell == 0 or presence[cell - 1] == 0):
             for second in range(CELL):
                 minus[second] = -(total >> 10)
@@ -157,7 +172,7 @@ def _draw_running_total(
 
 
 @inner
-def _draw_bumps(plane: Ints, edge_ms: Ints, origin: float, bump: Ints) -> None:
+def _draw_bumps(curve: Ints, edge_ms: Ints, origin: float, bump: Ints) -> None:
     """Each second feels only the nearest edge, so a crowd of edges earns no more than one."""
     reached = 0
     for pulse in range(len(edge_ms)):
@@ -167,8 +182,8 @@ def _draw_bumps(plane: Ints, edge_ms: Ints, origin: float, bump: Ints) -> None:
             limit = min(
                 limit, (first + REACH + int(edge_ms[pulse + 1] * MS - origin + 0.5)) // 2 + 1
             )
-        if 0 <= first <= len(plane) - BUMP_BINS:  # no window reaches the reel's very ends
-            felt = plane[first:]
+        if 0 <= first <= len(curve) - BUMP_BINS:  # no window reaches the timeline's very ends
+            felt = curve[first:]
             low, high = np.int16(max(0, reached - first)), np.int16(limit - first)
             for second in range(BUMP_BINS):
                 felt[second] += bump[second] * (

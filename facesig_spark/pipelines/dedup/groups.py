@@ -9,6 +9,7 @@ from pyspark.sql import functions as F
 from facesig_spark.catalogue.schemas import ddl
 from facesig_spark.pipelines.batches import map_batches
 from facesig_spark.pipelines.dedup.relations import lengths
+from facesig_spark.signature.order import longest_first
 from facesig_spark.tasks.columns import Columns
 
 
@@ -26,7 +27,10 @@ def groups(pairs: DataFrame, barred: DataFrame, videos: DataFrame) -> DataFrame:
         .join(lengths(videos, "b"), "video_b", how="inner")
         .join(foes, "video_b", how="left")
         .repartition(1)
-        .sortWithinPartitions(F.desc("length_b"), "video_b", F.desc("length_a"), "video_a")
+        .sortWithinPartitions(
+            *longest_first(F.col("length_b"), "video_b"),
+            *longest_first(F.col("length_a"), "video_a"),
+        )
     )
     return map_batches(links.select("video_a", "video_b", "foes"), _assign, ddl("groups"))
 

@@ -1,5 +1,7 @@
 """The catalogue searched against itself. Only pairs with a new or changed video are searched."""
 
+from functools import partial
+
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
@@ -10,8 +12,7 @@ from facesig_spark.pipelines import shards
 from facesig_spark.pipelines.batches import computed
 from facesig_spark.settings import Settings
 from facesig_spark.stages import stage
-from facesig_spark.tasks.decisions import FINDINGS
-from facesig_spark.tasks.grid import kernel
+from facesig_spark.tasks.searches import find_in_seniors
 
 # A video's footage is linked to this many senior videos at most, so a huge group costs linear
 # time and output. Groups of one more than this have all their pairs listed.
@@ -36,7 +37,7 @@ def update_evidence(spark: SparkSession, catalogue: Catalogue, settings: Setting
 
     queries, quartets = shards.trusting_everyone(videos), catalogue.status().quartets
     joined = shards.join(queries, quartets, catalogue, settings, among=videos)
-    found = shards.score(joined, kernel("among_seniors", settings, HOLDERS), FINDINGS)
+    found = shards.score(joined, partial(find_in_seniors, settings, HOLDERS))
     new = found.where(F.col("informative_edges") >= ENOUGH_DISTINCT_EDGES).selectExpr(
         "video_id AS video_a",
         "query_id AS video_b",

@@ -16,8 +16,9 @@ from facesig_spark.pipelines.dedup.relations import WHOLE, lengths
 from facesig_spark.pipelines.dedup.self_join import HOLDERS
 from facesig_spark.pipelines.recurring import recurring_stretches
 from facesig_spark.settings import Settings
+from facesig_spark.signature.order import longest_first
 from facesig_spark.stages import stage
-from facesig_spark.tasks.columns import Columns, as_columns, numbered
+from facesig_spark.tasks.columns import Columns, as_columns, numbered, order_by
 from facesig_spark.tasks.stretches import LITTLE_MORE, name_stretches
 
 
@@ -83,13 +84,8 @@ def _mere_copies(segments: DataFrame) -> DataFrame:
 
 def _of_first_holders(segments: pa.Table) -> Columns:
     """Keep each stretch's most senior holders, however shards and runs split the search."""
-    order = [
-        ("video_b", "ascending"),
-        ("length_a", "descending"),
-        ("video_a", "ascending"),
-        ("b_start", "ascending"),
-    ]
-    segments = segments.sort_by(order)
+    seniority = longest_first(segments["length_a"].to_numpy(), segments["video_a"])
+    segments = segments.take(order_by(segments["video_b"], *seniority, segments["b_start"]))
     low, high, length_a, length_b = (
         segments[name].to_numpy() for name in ("b_start", "b_end", "length_a", "length_b")
     )

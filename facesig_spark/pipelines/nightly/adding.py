@@ -12,6 +12,7 @@ from facesig_spark.pipelines.ingest import add_inputs
 from facesig_spark.pipelines.load import measured
 from facesig_spark.pipelines.nightly.reading import Tonight, own_id
 from facesig_spark.pipelines.upkeep.remove import take_out
+from facesig_spark.signature.order import longest_first
 from facesig_spark.sources import ReadOptions
 
 
@@ -71,7 +72,7 @@ def drop_second_copies(
 
     Returns the rows of `found` that still hold, and how many videos were taken out again.
     """
-    place = F.struct(F.col("start_ms") - F.col("end_ms"), "video_id")
+    place = F.struct(*longest_first(F.col("end_ms") - F.col("start_ms"), "video_id"))
     places = tables.read(spark, catalogue, "videos").select("video_id", place.alias("place"))
     own = added.join(places, "video_id", how="inner").selectExpr(
         "query_id", "video_id AS own", "place AS own_place"
