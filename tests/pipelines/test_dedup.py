@@ -1,13 +1,13 @@
 import pandas as pd
 import pytest
 from deltalake import DeltaTable
-from facesig_spark.pipelines.dedup.evidence import HOLDERS
 from footage import episode, noisy, part, saved, spliced
 
 import facesig_spark as facesig
 from facesig_spark.cli import main
 from facesig_spark.matching.speeds import FILM_TO_PAL
 from facesig_spark.pipelines.dedup import RESULTS
+from facesig_spark.pipelines.dedup.self_join import HOLDERS
 from facesig_spark.sources.pair_lists import read_pairs
 
 TITLES, ADVERT, IDENT = (
