@@ -1,4 +1,5 @@
--- What dedup has found so far, before any decision. A row with no video_a says that b was searched.
+-- What dedup has found so far, before any decision. A row with no video_a says that b was searched,
+-- and has the nats that an exact copy of it would give.
 video_a STRING  -- the longer video
 video_b STRING
 hash_a BIGINT

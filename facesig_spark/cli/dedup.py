@@ -1,13 +1,15 @@
-from collections import Counter
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from facesig_spark.cli.options import Cluster, cluster_options, setting_options
 from facesig_spark.cli.report import Wanted, report_options
-from facesig_spark.cli.words import SENTENCES, pair_sentence
-from facesig_spark.errors import InputError
-from facesig_spark.reporting.words import count
+from facesig_spark.cli.words import SENTENCES, pair_sentence, say_first, shown
+from facesig_spark.reporting.words import count, size
 from facesig_spark.settings import Settings
+
+if TYPE_CHECKING:
+    from facesig_spark.pipelines.dedup import Duplicates
 
 
 @click.command()
@@ -31,8 +33,8 @@ def dedup(
 ) -> None:
     """Find the copies within a catalogue. Nothing is deleted.
 
-    Writes pairs, segments, groups, recurring and covered, as Parquet files. A later run searches
-    only what is new.
+    Writes pairs, segments, groups, recurring, covered and unchecked, as Parquet files. A later run
+    searches only what is new.
 
     \b
     Example:
@@ -41,43 +43,59 @@ def dedup(
     if not (out or report):
         raise click.UsageError("Give --out DIR for the tables, --report FILE for a page, or both")
 
-    from pyarrow.fs import FileType
-
     from facesig_spark.catalogue.folder import Catalogue
     from facesig_spark.pipelines import output
     from facesig_spark.pipelines.dedup import RESULTS, dedup
-    from facesig_spark.pipelines.dedup.verdicts import ruled_out
-    from facesig_spark.pipelines.report.duplicates import RELATIONS, of_duplicates
+    from facesig_spark.pipelines.report.duplicates import of_duplicates
 
     Catalogue(catalogue)
-    folder = output.destination(out) if out else None
-    if folder and folder.kind == FileType.File:
-        raise InputError(f"--out {folder.shown} is a file, not a folder")
+    files = {name: f"{name}.parquet" for name in RESULTS}
+    folder = output.folder_destination(out, files.values()) if out else None
     with cluster.working("Deduplicating", kernels=True) as spark:
         found = dedup(spark, catalogue, not_duplicates=not_duplicates, settings=settings)
         if folder:
-            for name in RESULTS:
-                output.write(getattr(found, name), folder / f"{name}.parquet")
+            for name, file in files.items():
+                output.write(getattr(found, name), folder / file)
         if report:
             source = Catalogue(catalogue)
             report.write(source, of_duplicates(spark, source, found))
 
-    is_lesser = found.pairs.relation != "duplicate"
-    for row in found.pairs.orderBy(is_lesser, "relation", "video_a", "video_b").head(SENTENCES):
-        click.echo(pair_sentence(row))
-    pairs = Counter({row[0]: row[1] for row in found.pairs.groupBy("relation").count().collect()})
-    kept = Counter({row[0]: row[1] for row in found.groups.groupBy("keep").count().collect()})
-    relations = (f"{pairs[name]:,} {name}" for name in RELATIONS)
-    click.echo(
-        f"Searched {count(found.searched, 'new video')}.\n"
-        f"Pairs: {', '.join(relations)}.\n"
-        f"Groups: {kept[True]:,}, with {count(kept[False], 'video')} besides those to keep.\n"
-        f"Compilations wholly covered by other videos: {found.covered.count():,}.\n"
-        f"Recurring titles and adverts: {found.recurring.count():,}."
-    )
-    if barred := ruled_out(Catalogue(catalogue)):
-        click.echo(f"Pairs left out by your verdicts: {barred:,}.")
+    _say(found, catalogue)
     if out:
         click.echo(f"The tables are in {out}")
     if report:
         report.announce()
+
+
+def _say(found: "Duplicates", catalogue: str) -> None:
+    from facesig_spark.catalogue.folder import Catalogue
+    from facesig_spark.pipelines.dedup.totals import RELATIONS, totals_of
+    from facesig_spark.pipelines.dedup.verdicts import ruled_out
+
+    totals, is_lesser = totals_of(found), found.pairs.relation != "duplicate"
+    for row in found.pairs.orderBy(is_lesser, "relation", "video_a", "video_b").head(SENTENCES):
+        click.echo(pair_sentence(row))
+    relations = (f"{totals[name]:,} {name}" for name in RELATIONS)
+    freed = f" ({size(totals.bytes)})" if totals.bytes else ""
+    click.echo(
+        f"Searched {count(found.searched, 'new video')}.\n"
+        f"Pairs: {', '.join(relations)}.\n"
+        f"Groups: {totals.groups:,}, with {count(totals.spare, 'spare video')}{freed}."
+    )
+    first = found.groups.orderBy("group_id", ~found.groups.keep, "video_id").head(SENTENCES)
+    say_first(map(_advice, first), totals.grouped, "in groups.parquet")
+    click.echo(
+        f"Compilations wholly covered by other videos: {totals.covered:,}.\n"
+        f"Recurring titles and adverts: {totals.recurring:,}."
+    )
+    if totals.unchecked:
+        click.echo(f"Not compared, except byte for byte: {count(totals.unchecked, 'video')}.")
+        lines = (f"{shown(row.video_id)}: {row.reason}" for row in found.unchecked.head(SENTENCES))
+        say_first(lines, totals.unchecked, "in unchecked.parquet")
+    if barred := ruled_out(Catalogue(catalogue)):
+        click.echo(f"Pairs left out by your verdicts: {barred:,}.")
+
+
+def _advice(row: Any) -> str:
+    file = f" ({row.path}, {row.width}x{row.height}, {size(row.bytes)})" if row.path else ""
+    return shown(f"{'Keep' if row.keep else 'Spare'} {row.video_id}{file}: {row.reason}.")

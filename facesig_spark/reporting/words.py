@@ -12,3 +12,11 @@ def clock(seconds: float) -> str:
 
 def duration(seconds: float) -> str:
     return f"{seconds / 3600:,.1f} hours" if seconds >= 3600 else f"{seconds / 60:.1f} minutes"
+
+
+def size(number: float) -> str:
+    """Of bytes, in the units of 1,000 that disks are sold in."""
+    for unit in ("kB", "MB", "GB"):
+        if (number := number / 1000) < 1000:
+            return f"{number:.1f} {unit}"
+    return f"{number / 1000:,.1f} TB"

@@ -7,6 +7,7 @@ UTF-8 is spelled out, as in `caf\xe9.mp4`, and turned back when the file is open
 import os
 import re
 import stat
+from pathlib import Path
 from typing import Any
 
 from pyarrow import NativeFile
@@ -23,6 +24,10 @@ def as_text(path: str | bytes) -> str:
 
 def as_bytes(text: str) -> bytes:
     return _SPELLED.sub(lambda byte: bytes.fromhex(byte[1].decode()), text.encode())
+
+
+def as_path(text: str) -> Path:
+    return Path(os.fsdecode(as_bytes(text)))
 
 
 def real_path(text: str) -> str:

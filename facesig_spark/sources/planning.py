@@ -16,7 +16,7 @@ from facesig_spark.sources.reading import READERS, read
 from facesig_spark.sources.sidecars import by_kind, each_once, extension_of, inputs_in
 from facesig_spark.sources.split import Split
 from facesig_spark.sources.video_files import VIDEO, is_video
-from facesig_spark.sources.video_ids import id_choices, with_distinct_ids
+from facesig_spark.sources.video_ids import video_split, with_distinct_ids
 
 
 @dataclass(frozen=True)
@@ -107,12 +107,10 @@ def _files(entry: Entry) -> Iterator[Split]:
         with blaming(entry.origin):
             yield from delta.active_files(entry)
         return
-    file = Split(entry.origin, entry.info.size, VIDEO, "", entry.filesystem, (entry.info.path,))
     if is_video(entry.name):
-        video_id = id_choices(file := replace(file, name=entry.name))[0]
-        if len(video_id.encode()) > MAX_NAME_BYTES:
+        if len((video := video_split(entry)).video_id.encode()) > MAX_NAME_BYTES:
             raise InputError(f"{entry.origin}: a video's id may have {MAX_NAME_BYTES:,} bytes")
-        yield replace(file, video_id=video_id)
+        yield video
         return
     if (extension := extension_of(entry.name)) not in READERS:
         raise InputError(
@@ -126,8 +124,11 @@ def _files(entry: Entry) -> Iterator[Split]:
         if equals
     )
     name = entry.name[:-3] if entry.name.lower().endswith(".gz") else entry.name
-    video_id = name.rpartition(".")[0]
-    yield replace(file, reader=READERS[extension], video_id=video_id, partition=partition)
+    video_id, paths = name.rpartition(".")[0], (entry.info.path,)
+    reader = READERS[extension]
+    yield Split(
+        entry.origin, entry.info.size, reader, video_id, entry.filesystem, paths, None, partition
+    )
 
 
 def _refuse_shared_ids(tables: list[Split], options: ReadOptions) -> None:

@@ -6,9 +6,17 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import count
 
+from facesig_spark.sources.listing import Entry
 from facesig_spark.sources.split import Split
+from facesig_spark.sources.video_files import VIDEO
 
 _LINE_BREAK = re.compile("[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
+
+
+def video_split(entry: Entry) -> Split:
+    paths = (entry.info.path,)
+    file = Split(entry.origin, entry.info.size, VIDEO, "", entry.filesystem, paths, name=entry.name)
+    return replace(file, video_id=id_choices(file)[0])
 
 
 def id_choices(file: Split) -> list[str]:

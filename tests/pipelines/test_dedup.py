@@ -1,7 +1,9 @@
+import numpy as np
 import pandas as pd
 import pytest
 from deltalake import DeltaTable
 from footage import episode, noisy, part, saved, spliced
+from patterns import in_a_loop
 
 import facesig_spark as facesig
 from facesig_spark.cli import main
@@ -129,7 +131,16 @@ def test_groups_do_not_chain(full):
     assert {("chain-a", "chain-b", "duplicate"), ("chain-b", "chain-c", "duplicate")} <= relations(
         full["pairs"]
     )
-    assert group_of["chain-a"] == group_of["chain-b"] != group_of["chain-c"]
+    # Each has footage that the next lacks.
+    assert all(group_of[f"chain-{name}"] == f"chain-{name}" for name in "abc")
+    assert group_of["pal"] == "e0" and group_of["e2"] == "broken"
+
+
+def test_what_could_not_be_compared_is_named(spark, full, tmp_path):
+    plain = {"few": part(E["e0"], 100, 112), "loop": in_a_loop(np.random.default_rng(0), 1)}
+    facesig.ingest(spark, tmp_path / "c", saved(tmp_path / "in.parquet", **plain, short=SHORT))
+    unchecked = {row.video_id for row in facesig.dedup(spark, tmp_path / "c").unchecked.collect()}
+    assert unchecked == {*plain} and full["unchecked"].empty
 
 
 def test_a_second_run_searches_what_is_new_and_gives_what_a_full_run_does(spark, folder, full):

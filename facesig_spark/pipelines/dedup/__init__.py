@@ -8,7 +8,8 @@ from pyspark.sql import DataFrame, SparkSession
 from facesig_spark.catalogue import tables
 from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.pipelines.batches import computed
-from facesig_spark.pipelines.dedup import groups, relations, self_join, shared, verdicts
+from facesig_spark.pipelines.dedup import advice, files, relations, self_join, shared, verdicts
+from facesig_spark.pipelines.dedup.unchecked import unchecked
 from facesig_spark.pipelines.recurring import listed_once
 from facesig_spark.settings import Settings
 from facesig_spark.stages import stage
@@ -23,10 +24,11 @@ class Duplicates:
     groups: DataFrame
     recurring: DataFrame
     covered: DataFrame
+    unchecked: DataFrame
     searched: int  # videos that were new to this run
 
 
-RESULTS = ("pairs", "segments", "groups", "recurring", "covered")
+RESULTS = ("pairs", "segments", "groups", "recurring", "covered", "unchecked")
 
 
 def dedup(
@@ -42,21 +44,28 @@ def dedup(
         if not_duplicates is not None:
             verdicts.record(spark, source, not_duplicates)
         searched = self_join.update_evidence(spark, source, settings)
+        files.record_checksums(spark, source)
         source.refresh()
         videos, found, judged = (
             tables.read(spark, source, name) for name in ("videos", "evidence", "verdicts")
         )
+        holdings = files.holdings(spark, source)
     barred = judged.where("NOT duplicates").select("video_a", "video_b")
 
     footage = shared.footage(found, videos, source, settings)
-    segments = computed(verdicts.without(footage.segments, barred))
-    pairs = computed(relations.pairs(segments, videos, footage.recurring))
+    segments = tables.conformed(footage.segments, "segments")
+    if source.files("video_files"):
+        segments = files.with_identical(files.to_the_ends(segments, holdings), holdings)
+    segments = computed(verdicts.without(segments, barred))
+    pairs = computed(relations.pairs(segments, holdings, footage.recurring))
+    groups, covered = advice.groups_and_covered(segments, pairs, barred, holdings)
     results = {
         "pairs": pairs,
         "segments": relations.oriented(segments, pairs),
-        "groups": groups.groups(pairs, barred, videos),
+        "groups": groups,
         "recurring": listed_once(footage.recurring),
-        "covered": relations.covered(segments, pairs, videos, footage.recurring),
+        "covered": covered,
+        "unchecked": unchecked(found, videos, source, settings),
     }
     return Duplicates(
         **{name: _finished(rows, name) for name, rows in results.items()}, searched=searched

@@ -45,36 +45,6 @@ def oriented(segments: DataFrame, pairs: DataFrame) -> DataFrame:
     return rows.withColumns(times | {"speed": F.round(speed, 8)})
 
 
-def covered(
-    segments: DataFrame, pairs: DataFrame, videos: DataFrame, recurring: DataFrame
-) -> DataFrame:
-    """Compilations: whole in other videos between them, though in none alone."""
-    held = pairs.where("relation != 'overlaps'")
-    same = pairs.where("relation = 'duplicate'")
-    either_way = segments.selectExpr(
-        "video_a", "video_b", "b_start AS start", "b_end AS end"
-    ).unionByName(
-        segments.selectExpr(
-            "video_b AS video_a", "video_a AS video_b", "a_start AS start", "a_end AS end"
-        )
-    )
-    rows = (
-        either_way.join(held.select("video_b"), "video_b", how="left_anti")
-        .join(
-            same.selectExpr("video_b AS video_a", "video_a AS video_b"),
-            ["video_a", "video_b"],
-            how="left_anti",
-        )
-        .groupBy("video_b")
-        .agg(
-            _spans("start", "end").alias("spans_b"),
-            F.array_sort(F.collect_set("video_a")).alias("sources"),
-        )
-    )
-    rows = _with_coverage(rows, "b", videos, recurring).where(F.col("coverage_b") >= WHOLE)
-    return rows.selectExpr("video_b AS video_id", "coverage_b AS coverage", "sources")
-
-
 def _swap(rows: DataFrame, columns: list[tuple[str, str]]) -> DataFrame:
     both_ways = [*columns, *((second, first) for first, second in columns)]
     return rows.withColumns(

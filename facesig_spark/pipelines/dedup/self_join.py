@@ -9,10 +9,11 @@ from facesig_spark.catalogue import tables
 from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.matching.significance import ENOUGH_DISTINCT_EDGES, METHOD
 from facesig_spark.pipelines import shards
-from facesig_spark.pipelines.batches import computed
+from facesig_spark.pipelines.batches import computed, map_batches
 from facesig_spark.settings import Settings
 from facesig_spark.stages import stage
 from facesig_spark.tasks.searches import find_in_seniors
+from facesig_spark.tasks.self_match import self_evidence
 
 # A video's footage is linked to this many senior videos at most, so a huge group costs linear
 # time and output. Groups of one more than this have all their pairs listed.
@@ -29,11 +30,12 @@ def update_evidence(spark: SparkSession, catalogue: Catalogue, settings: Setting
     videos = videos.join(settled.withColumn("fresh", F.lit(False)), "video_id", how="left").fillna(
         True, "fresh"
     )
-    fresh = videos.where("fresh").select(
-        F.col("video_id").alias("video_b"), F.col("content_hash").alias("hash_b")
-    )
-    if not (count := fresh.count()):
+    if not (count := videos.where("fresh").count()):
         return 0
+    alone = map_batches(videos.where("fresh"), self_evidence, "video_id STRING, nats DOUBLE")
+    fresh = _hashes(videos, "b").join(
+        alone.withColumnRenamed("video_id", "video_b"), "video_b", how="inner"
+    )
 
     queries, quartets = shards.trusting_everyone(videos), catalogue.status().quartets
     joined = shards.join(queries, quartets, catalogue, settings, among=videos)
@@ -68,7 +70,7 @@ def _hashes(videos: DataFrame, side: str) -> DataFrame:
 
 def _settled(evidence: DataFrame, videos: DataFrame) -> DataFrame:
     """Videos that were searched as they are now, and have lost none of the holders found then."""
-    searched = evidence.where("video_a IS NULL").join(
+    searched = evidence.where("video_a IS NULL AND nats IS NOT NULL").join(
         _hashes(videos, "b"), ["video_b", "hash_b"], how="left_semi"
     )
     bereft = evidence.where("video_a IS NOT NULL").join(

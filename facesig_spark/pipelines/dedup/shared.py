@@ -32,9 +32,9 @@ class Footage:
 def footage(
     evidence: DataFrame, videos: DataFrame, catalogue: Catalogue, settings: Settings
 ) -> Footage:
-    log_size = self_join_log_size(catalogue.status().hours * 3600)
+    log_size = _log_size(catalogue)
     significant = (
-        evidence.where(F.col("nats") >= log_size - math.log(settings.max_evalue))
+        evidence.where(F.col("nats") >= least_nats(catalogue, settings))
         .withColumn("evalue", F.exp(log_size - F.col("nats")))
         .join(lengths(videos, "a"), "video_a", how="inner")
         .join(lengths(videos, "b"), "video_b", how="inner")
@@ -60,6 +60,15 @@ def footage(
     seen = computed(holders.unionByName(recurs.select("stretch", F.inline(F.array(*sides)))))
     own = segments.join(holders.select("stretch"), "stretch", how="left_anti")
     return Footage(_outside(_outside(own, seen, "a"), seen, "b"), seen)
+
+
+def least_nats(catalogue: Catalogue, settings: Settings) -> float:
+    """The evidence that a pair needs."""
+    return _log_size(catalogue) - math.log(settings.max_evalue)
+
+
+def _log_size(catalogue: Catalogue) -> float:
+    return self_join_log_size(catalogue.status().hours * 3600)
 
 
 def _outside(segments: DataFrame, recurring: DataFrame, side: str) -> DataFrame:

@@ -17,11 +17,14 @@ from facesig_spark.pipelines.report.duplicates import of_duplicates
 from facesig_spark.pipelines.report.matches import of_matches
 from facesig_spark.pipelines.report.night import Run, of_night
 from facesig_spark.pipelines.report.results import Results
+from facesig_spark.pipelines.video import known_files
 from facesig_spark.pipelines.video.queries import load_queries
+from facesig_spark.reporting.content import Pair
 from facesig_spark.reporting.destination import destination
 from facesig_spark.reporting.page import Report
-from facesig_spark.reporting.playback import files_for, find_videos
+from facesig_spark.reporting.playback import as_recorded, files_for, find_videos
 from facesig_spark.sources import Plan, ReadOptions, Split
+from facesig_spark.sources.disk import as_path
 from facesig_spark.sources.video_files import VIDEO
 
 
@@ -124,10 +127,12 @@ def page_of(
     pairs, unlisted = listing.listed(catalogue, results, only)
     undrawn = drawing.draw(catalogue, results, pairs)
     filmed = {
-        file.video_id: Path(file.paths[0])
+        file.video_id: as_path(file.paths[0])
         for file in inputs
         if file.reader == VIDEO and file.filesystem.type_name == "local"
     }
+    if at_hand:
+        at_hand = as_recorded(at_hand, _recorded_paths(catalogue, results, pairs))
     files = files_for(results.summary.kind, pairs, filmed, at_hand)
     left_out, held = unlisted + undrawn, [pair["video_id"] for pair in pairs if "video_id" in pair]
     if at_hand and held and not files.videos:
@@ -136,3 +141,11 @@ def page_of(
             "below the folder, so name the folder that was given to ingest."
         )
     return Report(catalogue.location.shown, results.summary, pairs, left_out, files)
+
+
+def _recorded_paths(catalogue: Catalogue, results: Results, pairs: list[Pair]) -> dict[str, str]:
+    spark = results.pairs.sparkSession
+    ids = {(pair.get(side),) for pair in pairs for side in ("query_id", "video_id")}
+    listed = spark.createDataFrame(list(ids), "video_id STRING")
+    files = known_files.current(spark, catalogue).join(listed, "video_id", how="left_semi")
+    return {row.video_id: row.path for row in files.where("path IS NOT NULL").collect()}

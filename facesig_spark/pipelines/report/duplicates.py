@@ -6,17 +6,16 @@ from pyspark.sql import functions as F
 from facesig_spark.catalogue import tables
 from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.pipelines.dedup import Duplicates
+from facesig_spark.pipelines.dedup.totals import RELATIONS, totals_of
 from facesig_spark.pipelines.dedup.verdicts import ruled_out
 from facesig_spark.pipelines.report.results import LINES_PER_ASIDE, Results, gathered_segments
 from facesig_spark.reporting.content import Aside, Summary
-from facesig_spark.reporting.words import clock, count, duration
-
-RELATIONS = ("duplicate", "contains", "overlaps")
+from facesig_spark.reporting.words import clock, count, duration, size
 
 
 def of_duplicates(spark: SparkSession, catalogue: Catalogue, found: Duplicates) -> Results:
     videos = tables.read(spark, catalogue, "videos")
-    return Results(_summary(catalogue, found, videos), _pairs(found), videos)
+    return Results(_summary(catalogue, found), _pairs(found), videos)
 
 
 def _pairs(found: Duplicates) -> DataFrame:
@@ -46,34 +45,42 @@ def _pairs(found: Duplicates) -> DataFrame:
     )
 
 
-def _summary(catalogue: Catalogue, found: Duplicates, videos: DataFrame) -> Summary:
-    relations = found.pairs.agg(
-        *(F.count_if(F.col("relation") == name).alias(name) for name in RELATIONS)
-    )
-    groups = found.groups.join(videos, "video_id", how="left").selectExpr(
-        "count_if(keep) AS groups",
-        "count_if(NOT keep) AS spare",
-        "coalesce(sum(if(keep, 0, CAST(end_ms AS BIGINT) - start_ms)), 0) / 1000 AS seconds",
-    )
-    (totals,) = (
-        relations.crossJoin(groups)
-        .crossJoin(found.covered.selectExpr("count(*) AS covered"))
-        .crossJoin(found.recurring.selectExpr("count(*) AS recurring"))
-        .collect()
-    )
-    held, barred = catalogue.status(), ruled_out(catalogue)
+def _summary(catalogue: Catalogue, found: Duplicates) -> Summary:
+    totals, held, barred = totals_of(found), catalogue.status(), ruled_out(catalogue)
+    freed = f" ({size(totals.bytes)})" if totals.bytes else ""
     return Summary(
         "dedup",
         f"{count(totals.spare, 'spare copy', 'spare copies')} among {count(held.videos, 'video')}",
         [
-            (duration(totals.seconds), f"would be freed, of {duration(held.hours * 3600)}"),
+            (duration(totals.seconds), f"would be freed{freed}"),
             (f"{totals.groups:,}", "to keep in their place"),
+            *[(f"{totals.unchecked:,}", "could not be compared")] * (totals.unchecked > 0),
             *[(f"{barred:,}", "left out by your verdicts")] * (barred > 0),
         ],
         {name: totals[name] for name in RELATIONS},
-        [_covered(found.covered, totals.covered), _recurring(found.recurring, totals.recurring)],
-        ["Nothing is deleted. A signature says nothing of picture quality or sound: look first."],
+        [
+            _groups(found.groups, totals.grouped),
+            _unchecked(found.unchecked, totals.unchecked),
+            _covered(found.covered, totals.covered),
+            _recurring(found.recurring, totals.recurring),
+        ],
+        ["Nothing is deleted. Sound and subtitles are not compared: look first."],
     )
+
+
+def _groups(groups: DataFrame, total: int) -> Aside:
+    rows = groups.orderBy("group_id", F.desc("keep"), "video_id")
+    lines = [
+        (row.video_id, ": ".join(filter(None, ["keep" if row.keep else "spare", row.reason])))
+        for row in (rows.head(LINES_PER_ASIDE) if total else [])
+    ]
+    return Aside("Duplicates to keep, and spare ones", total, lines, "groups.parquet")
+
+
+def _unchecked(unchecked: DataFrame, total: int) -> Aside:
+    rows = unchecked.orderBy("video_id").head(LINES_PER_ASIDE) if total else []
+    lines = [(row.video_id, row.reason) for row in rows]
+    return Aside("Not compared, except byte for byte", total, lines, "unchecked.parquet")
 
 
 def _covered(covered: DataFrame, total: int) -> Aside:

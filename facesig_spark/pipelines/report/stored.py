@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from operator import itemgetter
 from pathlib import Path
 
 import pyarrow as pa
@@ -67,16 +68,21 @@ def _named(catalogue: Catalogue, given: Given, run: int | None) -> Named:
         beside = Location.of(folder or ".")
         place = beside if _is_of_dedup(beside) else place
     if _is_of_dedup(place):
-        return Folder({table: _plan(f"{place.shown}/{table}.parquet", table) for table in RESULTS})
-    return _plan(str(given), "matches")
+        return Folder({table: _plan_of_dedup(place, table) for table in RESULTS})
+    return plan_results(str(given), list(columns("matches")))
 
 
 def _is_of_dedup(folder: Location) -> bool:
     return (folder / "pairs.parquet").kind == FileType.File
 
 
-def _plan(path: str, table: str) -> list[Split]:
-    return plan_results(path, list(columns(table)))
+def _plan_of_dedup(folder: Location, table: str) -> list[Split]:
+    """Version 0.2.0 wrote no `unchecked`, and three columns of `groups` and of `covered`."""
+    file = folder / f"{table}.parquet"
+    if table == "unchecked" and file.kind == FileType.NotFound:
+        return []
+    needed = list(columns(table))[: 3 if table in ("groups", "covered") else None]
+    return plan_results(file.shown, needed)
 
 
 def matches(spark: SparkSession, given: list[Split] | DataFrame) -> DataFrame:
@@ -94,8 +100,8 @@ def duplicates(spark: SparkSession, given: Folder | Duplicates) -> Duplicates:
 
 
 def _read(spark: SparkSession, files: dict[str, list[Split]]) -> dict[str, DataFrame]:
-    found = {}
-    for table, own in files.items():
+    found = {table: tables.empty(spark, table) for table in files}
+    for table, own in filter(itemgetter(1), files.items()):
         task = partial(_rows, to_arrow_schema(tables.empty(spark, table).schema))
         rows = map_batches(
             distribute(spark, own, parallelism(spark)), task, f"{ddl(table)}, error STRING"
