@@ -1,5 +1,6 @@
 """The manual's commands run, and print what it says they print."""
 
+import os
 import re
 import shlex
 import shutil
@@ -29,6 +30,15 @@ def run(line):
         return
     with pytest.raises(SystemExit, match=r"^0$"):
         cli.main([verb, *arguments])
+
+
+def run_sql(spark, script):
+    """The last statement's rows. Paths stay relative, to the folder in which Java began."""
+    java_folder = spark.sparkContext._jvm.java.lang.System.getProperty("user.dir")
+    script = script.replace("'archive/", f"'{os.path.relpath('archive', java_folder)}/")
+    return [spark.sql(statement) for statement in script.split(";") if statement.strip()][-1].head(
+        1
+    )
 
 
 @pytest.fixture(scope="module")
@@ -68,6 +78,8 @@ def test_the_pages_commands_run(page, spark, workplace, tmp_path, monkeypatch, c
             assert [line for line in text.splitlines() if line not in [*printed, "..."]] == []
         elif language == "python" and not ONLY_PARSED.search(text):
             exec(text, {})
+        elif language == "sql":
+            assert run_sql(spark, text)
         elif language == "sh" or command:
             capsys.readouterr()
             for line in (text or command).splitlines():
