@@ -5,7 +5,7 @@ import os
 import re
 import sys
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import click
 
@@ -24,7 +24,25 @@ from facesig_spark.errors import FacesigError
 from facesig_spark.stages import LOG
 
 
+class _Verbs(click.Group):
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except BaseException as error:
+            if isinstance(error, FacesigError) or not _was_interrupted(error):
+                raise
+            raise FacesigError("interrupted. Run the same command again to finish it") from None
+
+
+def _was_interrupted(error: BaseException | None) -> bool:
+    """Ctrl-C breaks off a call to Java, and what cleans up after it may fail in turn."""
+    while error and not isinstance(error, KeyboardInterrupt):
+        error = error.__context__
+    return error is not None
+
+
 @click.group(
+    cls=_Verbs,
     commands=[
         ingest,
         match,
@@ -51,6 +69,9 @@ def facesig() -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    if not os.environ.get("FACESIG_SPARK_LOG"):
+        # Py4J logs a traceback for every broken call, and prints it unless there is a handler.
+        logging.getLogger().addHandler(logging.NullHandler())
     if os.environ.get("FACESIG_TIMINGS"):
         LOG.setLevel(logging.INFO)
         LOG.addHandler(logging.StreamHandler())

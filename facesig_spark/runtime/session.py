@@ -13,6 +13,7 @@ from pyspark.sql import SparkSession
 
 from facesig_spark.errors import FacesigError
 from facesig_spark.pipelines.batches import is_local
+from facesig_spark.pipelines.upkeep.scratch import scratch_folders
 from facesig_spark.runtime.java import check_java, class_archive, jars, java
 from facesig_spark.settings import packaged
 from facesig_spark.stages import stage
@@ -58,7 +59,11 @@ def session(
     if added and (is_submitted or not is_embedded) and "spark.executor.extraClassPath" not in conf:
         uris = [*(jar.as_uri() for jar in added), conf.get("spark.jars")]
         conf["spark.jars"] = ",".join(filter(None, uris))
-    return SparkSession.builder.config(map=dict(conf)).getOrCreate()
+    spark = SparkSession.builder.config(map=dict(conf)).getOrCreate()
+    # Shuffle files hold names and embeddings, and Spark leaves their folders open to every user.
+    for folder in scratch_folders(spark):
+        Path(folder).chmod(0o700)
+    return spark
 
 
 def _s3_address() -> dict[str, str]:

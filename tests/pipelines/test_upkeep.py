@@ -1,5 +1,7 @@
 import shutil
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from footage import episode, saved, table
@@ -9,6 +11,7 @@ import facesig_spark as facesig
 from facesig_spark.catalogue import folder as catalogue_folder
 from facesig_spark.catalogue import tables
 from facesig_spark.catalogue.folder import Catalogue
+from facesig_spark.pipelines.upkeep.scratch import scratch_folders
 from facesig_spark.signature.persons import person_key
 
 NAME = "Zebulon Quixote"
@@ -38,7 +41,8 @@ def catalogue(pristine, tmp_path):
 
 
 def scratch_files_with(spark, text):
-    folders = spark.sparkContext._jsc.sc().env().blockManager().diskBlockManager().localDirsString()
+    folders = scratch_folders(spark)
+    assert not any(Path(folder).stat().st_mode & 0o077 for folder in folders)
     found = subprocess.run(["grep", "-rlsF", text, *folders], capture_output=True, text=True)
     return found.stdout.splitlines()
 
@@ -114,3 +118,21 @@ def test_maintain_changes_nothing_visible_and_disturbs_no_reader(
     assert len(list((catalogue / "videos").glob("*.parquet"))) == 1
     assert all(file.exists() for file in theirs)
     assert state(spark, catalogue) == before
+
+
+def test_ctrl_c_during_a_call_to_java_says_what_to_do(catalogue):
+    program = """
+import os, signal, sys, threading
+from facesig_spark.cli import main
+from facesig_spark.pipelines.upkeep import forget
+
+def erase(spark, *_):
+    threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT]).start()
+    spark._jvm.Thread.sleep(60_000)
+
+forget._erase = erase
+main(["forget", sys.argv[1], "Ann"])
+"""
+    ran = subprocess.run([sys.executable, "-c", program, catalogue], capture_output=True, text=True)
+    expected = "facesig: interrupted. Run the same command again to finish it\n"
+    assert (ran.returncode, ran.stderr) == (1, expected)

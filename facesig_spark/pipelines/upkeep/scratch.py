@@ -8,6 +8,12 @@ from pyspark.sql import SparkSession
 QUIET_SECONDS = 1.0
 
 
+def scratch_folders(spark: SparkSession) -> list[str]:
+    """The driver's own. With embedded Spark, they are all that there are."""
+    blocks = spark.sparkContext._jsc.sc().env().blockManager()
+    return list(blocks.diskBlockManager().localDirsString())
+
+
 def drop_scratch_files(spark: SparkSession) -> None:
     """Those of DataFrames that nobody holds any more. Spark drops them once Java has noticed.
 
