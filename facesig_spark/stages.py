@@ -9,8 +9,14 @@ LOG = logging.getLogger("facesig.stages")
 
 
 @contextmanager
-def stage(name: str) -> Iterator[None]:
-    """For a block or a function that does its work, not one that only plans it."""
+def stage(name: str, seconds: dict[str, float] | None = None) -> Iterator[None]:
+    """For a block or a function that does its work, not one that only plans it.
+
+    The time is also kept in `seconds`, if that is given.
+    """
     began = time.monotonic()
     yield
-    LOG.info("facesig: %s took %.2f s", name, time.monotonic() - began)
+    took = round(time.monotonic() - began, 2)
+    LOG.info("facesig: %s took %.2f s", name, took)
+    if seconds is not None:
+        seconds[name] = took

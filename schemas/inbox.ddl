@@ -4,3 +4,4 @@ size BIGINT
 modified_ns BIGINT
 reason STRING  -- why it was set aside; null if it was matched
 run BIGINT
+read_with STRING  -- a digest of the reading options. With others, a file set aside is tried again

@@ -5,3 +5,4 @@ inbox STRING
 settings STRING      -- JSON
 newest_batch BIGINT  -- of the catalogue: every query so far has met the videos up to this one
 summary STRING       -- JSON, as `nightly --json` prints it
+mount STRING         -- the mount point of an inbox on a disk

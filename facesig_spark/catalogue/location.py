@@ -1,5 +1,6 @@
 """A folder or a storage URI, as Arrow, delta-rs and Spark each want it."""
 
+import os
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -52,6 +53,11 @@ class Location:
     def is_inside(self, other: "Location") -> bool:
         """Or is the same place."""
         return self.scheme == other.scheme and Path(self.path).is_relative_to(other.path)
+
+    @property
+    def mount_point(self) -> str | None:
+        folders = [] if self.scheme else Path(self.path, "_").parents
+        return next((str(folder) for folder in folders if os.path.ismount(folder)), None)
 
     @property
     def for_delta_rs(self) -> str:

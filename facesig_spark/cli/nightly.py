@@ -6,7 +6,8 @@ import click
 
 from facesig_spark.cli.options import Cluster, cluster_options, read_options, setting_options
 from facesig_spark.cli.report import Wanted, report_options
-from facesig_spark.cli.words import SENTENCES, SOME_SET_ASIDE, match_sentence, shown
+from facesig_spark.cli.words import SENTENCES, SOME_SET_ASIDE, match_sentence, say_skipped, shown
+from facesig_spark.errors import ReadFailure
 from facesig_spark.reporting.words import count
 from facesig_spark.settings import Settings
 from facesig_spark.sources.options import ReadOptions
@@ -21,6 +22,11 @@ if TYPE_CHECKING:
 @click.argument("catalogue")
 @click.argument("inbox")
 @click.option("--ingest-new", is_flag=True, help="Add what is no copy to the catalogue.")
+@click.option(
+    "--search-again",
+    is_flag=True,
+    help="Search all earlier queries with tonight's settings. Only new copies get a row.",
+)
 @click.option("--json", "as_json", is_flag=True, help="Print the summary as one JSON object.")
 @report_options
 @setting_options("max_evalue", "any_speed", "settle_seconds")
@@ -30,6 +36,7 @@ def nightly(
     catalogue: str,
     inbox: str,
     ingest_new: bool,
+    search_again: bool,
     as_json: bool,
     report: Wanted | None,
     settings: Settings,
@@ -48,12 +55,19 @@ def nightly(
     """
     from facesig_spark import nightly
     from facesig_spark.catalogue.folder import Catalogue
-    from facesig_spark.pipelines.report.night import finished_run, of_night
+    from facesig_spark.pipelines.nightly.inbox import inbox_of
+    from facesig_spark.pipelines.report.night import changed_settings_notice, finished_run, of_night
 
-    Catalogue(catalogue)
+    inbox_of(Catalogue(catalogue), inbox)
     with cluster.working("Matching", kernels=True) as spark:
         night = nightly(
-            spark, catalogue, inbox, ingest_new=ingest_new, settings=settings, options=options
+            spark,
+            catalogue,
+            inbox,
+            ingest_new=ingest_new,
+            search_again=search_again,
+            settings=settings,
+            options=options,
         )
         if report:
             source = Catalogue(catalogue)
@@ -63,7 +77,16 @@ def nightly(
     click.echo("\n".join(lines))
     if report:
         report.announce(err=as_json)
+    say_skipped(night.skipped, err=as_json)
+    if night.changed_settings:
+        click.echo(f"facesig: {changed_settings_notice(night.changed_settings)}", err=True)
     _name_those_set_aside(night)
+    if night.unread:
+        _name_some("could not read", night.unread)
+        raise ReadFailure(
+            f"{count(len(night.unread), 'file')} could not be read. The rest were matched, and "
+            "the next run tries again"
+        )
     if night.set_aside:
         raise click.exceptions.Exit(SOME_SET_ASIDE)
 
@@ -84,6 +107,10 @@ def _sentences(spark: "SparkSession", catalogue: str, night: "Night") -> list[st
         f"and {night.earlier_copies:,} among those of earlier nights.",
         f"Ingested {count(night.ingested, 'video')}.",
     ]
+    if night.not_ingested:
+        lines.append(
+            f"Not ingested, though no copies, as their ids are taken: {night.not_ingested:,}."
+        )
     if night.queries or night.earlier_copies:
         lines.append(f"The rows are in {catalogue.rstrip('/')}/results, with run = {night.run}")
     return lines
@@ -92,8 +119,12 @@ def _sentences(spark: "SparkSession", catalogue: str, night: "Night") -> list[st
 def _name_those_set_aside(night: "Night") -> None:
     for reason in dict.fromkeys(night.set_aside.values()):
         click.echo(f"facesig: set aside {shown(reason)}", err=True)
-    earlier = list(dict.fromkeys(night.still_set_aside.values()))
-    for reason in earlier[:SENTENCES]:
-        click.echo(f"facesig: still set aside {shown(reason)}", err=True)
-    if len(earlier) > SENTENCES:
-        click.echo(f"facesig: and {len(earlier) - SENTENCES:,} more. --json lists all", err=True)
+    _name_some("still set aside", night.still_set_aside)
+
+
+def _name_some(what: str, files: dict[str, str]) -> None:
+    reasons = list(dict.fromkeys(files.values()))
+    for reason in reasons[:SENTENCES]:
+        click.echo(f"facesig: {what} {shown(reason)}", err=True)
+    if len(reasons) > SENTENCES:
+        click.echo(f"facesig: and {len(reasons) - SENTENCES:,} more. --json lists all", err=True)

@@ -37,6 +37,10 @@ class Claims(NamedTuple):
     rank: np.ndarray
     person: np.ndarray
 
+    @property
+    def look(self) -> np.ndarray:
+        return self.rank & (2**_NUMBER_BITS - 1)
+
 
 def recognise(embeddings: np.ndarray, gallery: Iterable[Looks]) -> np.ndarray:
     """Each face's person, or STRANGER."""
@@ -47,6 +51,14 @@ def admit(
     embeddings: np.ndarray, gallery: Iterable[Looks], next_number: int
 ) -> tuple[np.ndarray, Looks]:
     """Each face's person, and the looks to add: the same as if faces came one at a time."""
+    claims, looks = settle(embeddings, gallery, next_number)
+    return claims.person, looks
+
+
+def settle(
+    embeddings: np.ndarray, gallery: Iterable[Looks], next_number: int
+) -> tuple[Claims, Looks]:
+    """The same, with the look that each face now has."""
     claims = claims_on(embeddings, gallery)
     added = np.empty(0, np.int64)
 
@@ -65,10 +77,11 @@ def admit(
                 if claims.person[face] == STRANGER:
                     claims.person[face] = number
                 fresh.append(face)
+                claims.rank[face] = number
                 later = (faces > face) & (products > _product(SAME_PERSON))
                 _claim(claims, faces[later], products[later], number, claims.person[face])
         added = np.append(added, np.array(fresh, np.int64))
-    return claims.person, looks()
+    return claims, looks()
 
 
 def claims_on(embeddings: np.ndarray, gallery: Iterable[Looks]) -> Claims:

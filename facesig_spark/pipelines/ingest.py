@@ -98,8 +98,8 @@ def add_inputs(
             raise Conflict(target.location.shown, video_id, len(intake.conflicts), origin)
         steps = [add(spark, target, others, replace)] if others else []
         intake.record_places()
-        for loaded, looks, sources in intake.batches():
-            steps.append(add(spark, target, loaded, replace, looks, sources))
+        for loaded, faces, sources in intake.batches():
+            steps.append(add(spark, target, loaded, replace, faces, sources))
     return Ingested(
         added=sum(step.added for step in steps),
         replaced=sum(step.replaced for step in steps),
@@ -117,7 +117,7 @@ def add(
     target: Catalogue,
     loaded: Loaded,
     replace: bool,
-    looks: DataFrame | None = None,
+    faces: Mapping[str, DataFrame] | None = None,
     files: DataFrame | None = None,
 ) -> Ingested:
     """One batch, loaded with its names, for a caller that holds the lock."""
@@ -141,8 +141,8 @@ def add(
         known_files.record(files.join(hashes, "video_id", how="inner"), target)
     if count or not target.has("videos"):
         gallery.erase_abandoned(spark, target)
-        if looks is not None:
-            tables.write(looks.withColumn("batch", batch).coalesce(1), target, "looks")
+        for table, rows in (faces or {}).items():
+            tables.write(rows.withColumn("batch", batch).coalesce(1), target, table)
         _commit(changed, target, replaced > 0)
         target.refresh()
     return Ingested(count - replaced, replaced, loaded.videos - count, quartets or 0)

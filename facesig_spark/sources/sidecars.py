@@ -7,7 +7,7 @@ lines says that it is meant as one.
 import json
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from pyarrow.fs import FileType
@@ -40,13 +40,19 @@ _VENDOR_KEY = re.compile(
 _OTHER_HEADERS = {"speaker", "in", "out", "tc in", "tc out", "begin", "onset", "stop", "finish"}
 
 
-def inputs_in(given: str, options: ReadOptions) -> Listing:
-    """Without the sidecars, and with each file once, however many links lead to it."""
+def inputs_in(
+    given: str, options: ReadOptions, is_known: Callable[[Entry], bool] = lambda _: False
+) -> Listing:
+    """Without the sidecars, and with each file once. One that `is_known` as input isn't opened."""
     listed = listing(given, options.exclude)
     candidates, listed.found = listed.found, []
     videos = {_stem(entry) for entry in candidates if is_video(entry.name)}
+
+    def kind_of(entry: Entry) -> str | None:
+        return None if is_known(entry) else _sidecar_kind(entry, videos, options)
+
     with ThreadPoolExecutor(16) as pool:  # on object stores, the time goes in waiting
-        kinds = list(pool.map(lambda entry: _sidecar_kind(entry, videos, options), candidates))
+        kinds = list(pool.map(kind_of, candidates))
     for entry, kind in zip(candidates, kinds, strict=True):
         if kind:
             listed.skipped[kind] += 1

@@ -1,19 +1,21 @@
 """--ingest-new: what is no copy joins the catalogue, once however often it came tonight."""
 
-from dataclasses import replace
-
 from pyspark.sql import DataFrame, SparkSession, Window
 from pyspark.sql import functions as F
 
 from facesig_spark.catalogue import tables
 from facesig_spark.catalogue.folder import Catalogue
+from facesig_spark.errors import ReadFailure
 from facesig_spark.pipelines.batches import computed
 from facesig_spark.pipelines.ingest import add_inputs
 from facesig_spark.pipelines.load import measured
 from facesig_spark.pipelines.nightly.reading import Tonight, own_id
 from facesig_spark.pipelines.upkeep.remove import take_out
+from facesig_spark.pipelines.video import known_files
 from facesig_spark.signature.order import longest_first
+from facesig_spark.signature.packed import SIGNATURE
 from facesig_spark.sources import ReadOptions
+from facesig_spark.sources.listing import place_of
 
 
 def add_originals(
@@ -23,46 +25,50 @@ def add_originals(
     matches: DataFrame,
     taken: DataFrame,
     options: ReadOptions,
-) -> DataFrame:
-    """Returns each added query's `query_id` and `video_id`. An id in `taken` is left alone."""
+) -> tuple[DataFrame, int]:
+    """Each added query's `query_id` and `video_id`, and how many others were no copies either.
+
+    An id in `taken` is left alone, and so is the file that such a video came from.
+    """
     copies = matches.where("accepted").selectExpr("query_id AS video_id")
+    no_copies = tonight.queries.signatures.join(copies, "video_id", how="left_anti")
+    places = [(key, place_of(one.filesystem, one.paths[0])) for key, one in tonight.videos.items()]
+    files = spark.createDataFrame(places, "query_id STRING, path STRING")
+    known = known_files.current(spark, catalogue).join(taken, "video_id", how="left_semi")
     originals = computed(
-        tonight.queries.signatures.join(copies, "video_id", how="left_anti")
-        .withColumns({"query_id": F.col("video_id"), "video_id": own_id("video_id")})
+        no_copies.withColumns({"query_id": F.col("video_id"), "video_id": own_id("video_id")})
         .join(taken.select("video_id"), "video_id", how="left_anti")
+        .join(files.join(known, "path", how="left_semi"), "query_id", how="left_anti")
         .withColumn(
             "namesake", F.row_number().over(Window.partitionBy("video_id").orderBy("query_id"))
         )
         .where("namesake = 1")
     )
     # Faces that the catalogue lacks were all strangers to `match`, so video is read again.
-    files = spark.createDataFrame([(qualified,) for qualified in tonight.videos], "query_id STRING")
-    filmed = sorted(row[0] for row in files.join(originals, "query_id", how="left_semi").collect())
-    tabled = measured(originals.join(files, "query_id", how="left_anti"))
-    add_inputs(
-        spark,
-        catalogue,
-        tabled,
-        [tonight.videos[qualified] for qualified in filmed],
-        False,
-        options,
+    filmed = files.join(originals, "query_id", how="left_semi")
+    videos = [tonight.videos[row.query_id] for row in sorted(filmed.collect())]
+    tabled = originals.join(files, "query_id", how="left_anti")
+    done = add_inputs(spark, catalogue, measured(tabled), videos, False, options)
+    if failed := next((file for file in done.set_aside if file.may_pass), None):
+        raise ReadFailure(f"{failed.origin}: {failed.reason}. The next run does this one's work")
+    # A file may have turned out to be a known video that has moved, or have got another id.
+    new = known_files.current(spark, catalogue).join(taken, "video_id", how="left_anti")
+    added = computed(
+        tabled.select("query_id", "video_id").union(
+            filmed.join(new, "path", how="inner").select("query_id", "video_id")
+        )
     )
-    return originals.select("query_id", "video_id")
+    return added, no_copies.count() - added.count()
 
 
 def as_stored(
-    spark: SparkSession, catalogue: Catalogue, tonight: Tonight, added: DataFrame
-) -> Tonight:
-    """Tonight's queries, with the catalogue's own signature for those that it now holds."""
+    spark: SparkSession, catalogue: Catalogue, queries: DataFrame, added: DataFrame
+) -> DataFrame:
+    """The queries, with the catalogue's own signature for those that it now holds."""
     stored = tables.read(spark, catalogue, "videos").join(added, "video_id", how="inner")
-    stored = stored.withColumn("video_id", F.col("query_id")).drop(
-        "query_id", "batch", "content_hash"
-    )
-    others = tonight.queries.signatures.join(
-        added.selectExpr("query_id AS video_id"), "video_id", how="left_anti"
-    )
-    both = others.select(stored.columns).unionByName(stored)
-    return replace(tonight, queries=replace(tonight.queries, signatures=computed(both)))
+    stored = stored.withColumn("video_id", F.col("query_id")).select(SIGNATURE)
+    others = queries.join(added.selectExpr("query_id AS video_id"), "video_id", how="left_anti")
+    return computed(others.unionByName(stored))
 
 
 def drop_second_copies(

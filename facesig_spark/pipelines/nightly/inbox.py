@@ -1,14 +1,23 @@
 """Which files of an inbox are new, and have been written to the end."""
 
+import hashlib
+import os
 import time
-from dataclasses import dataclass
-from typing import NamedTuple
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, NamedTuple
 
-from pyarrow.fs import FileSelector
+from pyarrow.fs import FileSelector, FileType
 
+from facesig_spark.catalogue import tables
 from facesig_spark.catalogue.folder import Catalogue
-from facesig_spark.sources.failures import blaming
-from facesig_spark.sources.listing import Entry, entries
+from facesig_spark.catalogue.location import Location
+from facesig_spark.errors import InputError, ReadFailure
+from facesig_spark.sources import ReadOptions
+from facesig_spark.sources.listing import Entry, Listing
+from facesig_spark.sources.sidecars import extension_of, inputs_in
 
 UNFINISHED = (".part", ".partial", ".tmp", ".crdownload", ".filepart", "._copying_")
 
@@ -18,49 +27,103 @@ class Version(NamedTuple):
     modified_ns: int
 
 
+class Seen(NamedTuple):
+    """The last run to have dealt with a file."""
+
+    run: int
+    version: Version
+    reason: str | None
+    read_with: str | None
+
+
 @dataclass(frozen=True)
 class Arrivals:
     ready: list[Entry]
     versions: dict[str, Version]  # by an entry's identity
     waiting: int
+    skipped: dict[str, int]  # by kind
     still_set_aside: dict[str, str]  # each one's reason
+    unread: dict[str, str]  # folders and links that failed, and why
+    read_with: str
 
 
-def arrivals(inbox: str, catalogue: Catalogue, settle_seconds: float) -> Arrivals:
-    with blaming(inbox):
-        listed = {entry.identity: entry for entry in entries(inbox)}
-    versions = {identity: _version(entry) for identity, entry in listed.items()}
-    seen: dict[str, tuple[int, Version, str | None]] = {}
+def inbox_of(catalogue: Catalogue, inbox: str | Path) -> Location:
+    place, folder = Location.of(inbox), catalogue.location
+    if folder.is_inside(place):
+        raise InputError(f"{folder.shown} lies inside its inbox {place.shown}. Keep the two apart")
+    if any(place.is_inside(folder / table) for table in tables.names()):
+        raise InputError(f"{place.shown} is the place of a catalogue's table. Name another inbox")
+    return place
+
+
+def arrivals(
+    inbox: str,
+    catalogue: Catalogue,
+    settle_seconds: float,
+    options: ReadOptions | None = None,
+    last_run: dict[str, Any] | None = None,
+) -> Arrivals:
+    """`last_run` is the row of `runs` that last listed this inbox."""
+    options, seen = options or ReadOptions(), _seen(catalogue)
+    read_with = _digest(options)
+
+    def is_done(entry: Entry) -> bool:
+        last = seen.get(entry.identity)
+        if last is None or last.version != _version(entry):
+            return False
+        return last.reason is None or last.read_with == read_with
+
+    _refuse_if_away(Location.of(inbox), last_run)
+    listed = inputs_in(inbox, options, is_done)
+    unfinished = sum(listed.skipped.pop(kind, 0) for kind in UNFINISHED)
+    new = [entry for entry in listed.found if not is_done(entry)]
+    versions = {entry.identity: _version(entry) for entry in listed.found}
+    ready = _settled(new, versions, settle_seconds)
+
+    done = versions.keys() - {entry.identity for entry in new}
+    bad = {file: reason for file in sorted(done) if (reason := seen[file].reason)}
+    # A paged result that was set aside as cut short is whole once its last page has come.
+    folders = {_folder(entry.identity) for entry in ready if extension_of(entry.name) == "json"}
+    pages = {file for file in bad if extension_of(file) == "json" and _folder(file) in folders}
+    again = (entry for entry in listed.found if entry.identity in pages)
+    return Arrivals(
+        sorted([*ready, *again], key=lambda entry: entry.identity),
+        versions,
+        unfinished + len(new) - len(ready),
+        dict(listed.skipped),
+        {file: reason for file, reason in bad.items() if file not in pages},
+        _unread(listed),
+        read_with,
+    )
+
+
+def _seen(catalogue: Catalogue) -> dict[str, Seen]:
+    seen: dict[str, Seen] = {}
     for block in catalogue.blocks("inbox"):
         for row in block.to_pylist():
-            if row["file"] in listed and row["run"] > seen.get(row["file"], (0,))[0]:
-                seen[row["file"]] = (
-                    row["run"],
-                    Version(row["size"], row["modified_ns"]),
-                    row["reason"],
-                )
-    new = [
-        identity
-        for identity in listed
-        if identity not in seen or seen[identity][1] != versions[identity]
-    ]
-    named_as_done = [identity for identity in new if not identity.lower().endswith(UNFINISHED)]
-    ready = _settled([listed[identity] for identity in named_as_done], versions, settle_seconds)
+            if row["file"] not in seen or row["run"] > seen[row["file"]].run:
+                own = Version(row["size"], row["modified_ns"])
+                seen[row["file"]] = Seen(row["run"], own, row["reason"], row.get("read_with"))
+    return seen
 
-    bad = {
-        identity: reason
-        for identity, (_, version, reason) in sorted(seen.items())
-        if reason and version == versions[identity]
-    }
-    # A paged result that was set aside as cut short is whole once its last page has come.
-    folders = {_folder(entry.identity) for entry in ready if entry.name.lower().endswith(".json")}
-    pages = {file for file in bad if file.lower().endswith(".json") and _folder(file) in folders}
-    return Arrivals(
-        sorted([*ready, *(listed[page] for page in pages)], key=lambda entry: entry.identity),
-        versions,
-        len(new) - len(ready),
-        {file: reason for file, reason in bad.items() if file not in pages},
-    )
+
+def _digest(options: ReadOptions) -> str:
+    """A file that was bad may be good with --fps or --column, or to a later facesig."""
+    how = version("facesig"), replace(options, exclude=(), models=None)
+    return hashlib.sha256(repr(how).encode()).hexdigest()[:16]
+
+
+def _refuse_if_away(inbox: Location, last_run: dict[str, Any] | None) -> None:
+    """A disk that is not mounted leaves no folder, or an empty one, as a quiet night would."""
+    mount = (last_run or {}).get("mount")
+    if not mount or not Path(inbox.path).is_relative_to(mount) or os.path.ismount(mount):
+        return
+    if not any(map(Path.is_file, Path(mount).rglob("*"))):  # else it has moved to the disk below
+        raise ReadFailure(f"{inbox.shown}: the inbox is away, as {mount} is no longer mounted")
+
+
+def _unread(listed: Listing) -> dict[str, str]:
+    return {file.origin: f"{file.origin}: {file.reason}" for file in listed.set_aside}
 
 
 def _folder(identity: str) -> str:
@@ -69,8 +132,9 @@ def _folder(identity: str) -> str:
 
 def _version(entry: Entry) -> Version:
     infos = [entry.info]
-    if not entry.info.is_file:
-        infos = entry.filesystem.get_file_info(FileSelector(f"{entry.info.path}/_delta_log"))
+    if entry.info.type == FileType.Directory:
+        with suppress(OSError):  # its reader will say what is wrong
+            infos = entry.filesystem.get_file_info(FileSelector(f"{entry.info.path}/_delta_log"))
     return Version(
         sum(info.size or 0 for info in infos),
         max((info.mtime_ns or 0 for info in infos), default=0),
@@ -87,5 +151,5 @@ def _settled(new: list[Entry], versions: dict[str, Version], seconds: float) -> 
     return [
         entry
         for entry in again
-        if entry.info.mtime_ns is not None and _version(entry) == versions[entry.identity]
+        if entry.info.type != FileType.NotFound and _version(entry) == versions[entry.identity]
     ]

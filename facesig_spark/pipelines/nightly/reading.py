@@ -8,12 +8,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import pyarrow as pa
-from pyspark.sql import Column, SparkSession
+from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from facesig_spark import sources
 from facesig_spark.catalogue.folder import Catalogue
-from facesig_spark.errors import InputError
+from facesig_spark.errors import FacesigError, InputError, ReadFailure
+from facesig_spark.faces import require_extra
 from facesig_spark.pipelines import load
 from facesig_spark.pipelines.batches import (
     computed,
@@ -22,15 +23,21 @@ from facesig_spark.pipelines.batches import (
     parallelism,
     task_items,
 )
+from facesig_spark.pipelines.carried import as_row, error_of
 from facesig_spark.pipelines.forgotten import without_forgotten
 from facesig_spark.pipelines.load import Loaded
 from facesig_spark.pipelines.video.queries import load_queries
-from facesig_spark.signature.packed import from_quartets
+from facesig_spark.pipelines.video.strangers import as_labels, strangers
+from facesig_spark.signature.packed import SIGNATURE, from_quartets
+from facesig_spark.signature.quartets import MAX_QUARTETS_PER_VIDEO
 from facesig_spark.sources import ReadOptions, Split
+from facesig_spark.sources.failures import SetAside
 from facesig_spark.sources.listing import Entry
 from facesig_spark.sources.planning import plan_each
-from facesig_spark.sources.video_files import VIDEO
+from facesig_spark.sources.video_files import VIDEO, is_video
 from facesig_spark.tasks.columns import Columns
+
+Errors = dict[str, FacesigError]  # by identity
 
 
 @dataclass(frozen=True)
@@ -38,6 +45,12 @@ class Tonight:
     queries: Loaded
     videos: dict[str, Split]  # by qualified id
     reasons: dict[str, str]  # of the files set aside, by identity
+    unread: dict[str, str]  # the same, of those that may well be good
+
+    def to_keep(self) -> DataFrame:
+        """The signatures as they are stored, for references that come later."""
+        signatures = self.queries.signatures
+        return (as_labels(signatures, strangers()) if self.videos else signatures).select(SIGNATURE)
 
 
 def qualified_id(own: str) -> Column:
@@ -56,50 +69,86 @@ def file_of(qualified: str) -> Column:
 def read(
     spark: SparkSession, catalogue: Catalogue, files: list[Entry], options: ReadOptions
 ) -> Tonight:
-    planned, errors = plan_each(files, options)
-    reasons = {file: str(error) for file, error in errors.items()}
+    files, errors = _with_readers(files)
+    planned, unplanned = plan_each(files, options)
     videos = {
         f"{group[0]}\n{split.video_id}": split for group, split in planned if split.reader == VIDEO
     }
-    others = sorted(
-        ((group[0], split) for group, split in planned if split.reader != VIDEO),
-        key=lambda item: -item[1].size,
-    )
-
-    tasks = max(parallelism(spark), sum(split.size for _, split in others) // load.BYTES_PER_TASK)
-    parts = spark.createDataFrame([], load.PARTS_DDL)
-    if others:
-        parts = computed(
-            map_batches(distribute(spark, others, tasks), partial(_read, options), load.PARTS_DDL)
-        )
-        bad = (
-            parts.where("error IS NOT NULL")
-            .groupBy(file_of("video_id").alias("file"))
-            .agg(F.min("error"))
-        )
-        reasons |= {row[0]: row[1] for row in bad.collect()}
-        parts = parts.join(bad, file_of("video_id") == F.col("file"), how="left_anti")
-    queries = load.whole(parts, tasks)
+    others = [(group[0], split) for group, split in planned if split.reader != VIDEO]
+    errors |= unplanned
+    queries = _tables(spark, others, options, errors)
     queries = replace(queries, signatures=without_forgotten(queries.signatures, catalogue))
-    if videos:
-        splits = [replace(split, video_id=qualified) for qualified, split in videos.items()]
-        filmed, set_aside = load_queries(spark, catalogue, splits, options)
-        reasons |= {
-            file.video_id.rpartition("\n")[0]: f"{file.origin}: {file.reason}" for file in set_aside
-        }
+    if videos and (filmed := _filmed(spark, catalogue, videos, options, errors)):
         queries += filmed
-    reasons |= {
-        page: reasons[group[0]] for group, _ in planned if group[0] in reasons for page in group
+    errors |= {
+        page: errors[group[0]] for group, _ in planned if group[0] in errors for page in group
     }
-    return Tonight(queries, videos, reasons)
+    bad = {file: str(error) for file, error in errors.items() if isinstance(error, InputError)}
+    unread = {file: str(error) for file, error in errors.items() if file not in bad}
+    return Tonight(queries, videos, bad, unread)
+
+
+def _with_readers(files: list[Entry]) -> tuple[list[Entry], Errors]:
+    """Without the video extra, video files wait for it, and the others go on."""
+    errors: Errors = {}
+    for entry in files:
+        try:
+            if is_video(entry.name):
+                require_extra(entry.origin)
+        except InputError as error:
+            errors[entry.identity] = ReadFailure(str(error))
+    return [entry for entry in files if entry.identity not in errors], errors
+
+
+def _tables(
+    spark: SparkSession, splits: list[tuple[str, Split]], options: ReadOptions, errors: Errors
+) -> Loaded:
+    """Of the files that are good from end to end. The others are added to `errors`."""
+    if not splits:
+        return load.whole(spark.createDataFrame([], load.PARTS_DDL))
+    tasks = max(parallelism(spark), sum(split.size for _, split in splits) // load.BYTES_PER_TASK)
+    work = distribute(spark, sorted(splits, key=lambda item: -item[1].size), tasks)
+    parts = computed(map_batches(work, partial(_read, options), load.PARTS_DDL))
+    # Failing storage can make a good file look damaged, and its errors sort last.
+    faults = (
+        parts.groupBy("video_id")
+        .agg(F.max("error").alias("error"), F.sum("quartets").alias("quartets"))
+        .where(F.col("error").isNotNull() | (F.col("quartets") > MAX_QUARTETS_PER_VIDEO))
+    )
+    for row in faults.orderBy(F.col("error").isNotNull()).collect():
+        file, _, own = row.video_id.rpartition("\n")
+        limit = f"{file}: video {own!r} has over {MAX_QUARTETS_PER_VIDEO:,} quartets, the limit"
+        errors[file] = error_of(row.error) if row.error else InputError(limit)
+    bad = faults.select(file_of("video_id").alias("file"))
+    return load.whole(parts.join(bad, file_of("video_id") == F.col("file"), how="left_anti"), tasks)
 
 
 def _read(options: ReadOptions, batches: Iterator[pa.RecordBatch]) -> Iterator[Columns]:
     for file, split in task_items(batches):
         try:
             for rows in map(from_quartets, sources.read(split, options)):
-                yield rows | {
-                    "video_id": [f"{file}\n{own}" for own in rows["video_id"].to_pylist()]
-                }
-        except InputError as error:
-            yield {"video_id": [f"{file}\n"], "error": [str(error)]}
+                ids = [f"{file}\n{own}" for own in rows["video_id"].to_pylist()]
+                yield rows | {"video_id": ids}
+        except Exception as error:  # such as MemoryError: whatever it is, it costs one file
+            unforeseen = ReadFailure(f"{split.origin}: {error!r:.300}")
+            row = as_row(error if isinstance(error, FacesigError) else unforeseen)
+            yield {**row, "video_id": [f"{file}\n"]}
+
+
+def _filmed(
+    spark: SparkSession,
+    catalogue: Catalogue,
+    videos: dict[str, Split],
+    options: ReadOptions,
+    errors: Errors,
+) -> Loaded | None:
+    splits = [replace(split, video_id=qualified) for qualified, split in videos.items()]
+    try:
+        filmed, set_aside = load_queries(spark, catalogue, splits, options)
+    except FacesigError as error:  # the models are missing or wrong, which is no file's fault
+        filmed = None
+        set_aside = [SetAside(split.origin, split.video_id, str(error), True) for split in splits]
+    for file in set_aside:
+        kind = ReadFailure if file.may_pass else InputError
+        errors[file.video_id.rpartition("\n")[0]] = kind(f"{file.origin}: {file.reason}")
+    return filmed

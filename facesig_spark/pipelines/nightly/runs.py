@@ -9,48 +9,77 @@ from pyspark.sql import SparkSession
 
 from facesig_spark.catalogue import tables
 from facesig_spark.catalogue.folder import Catalogue
+from facesig_spark.catalogue.location import Location
 from facesig_spark.catalogue.schemas import ddl
+from facesig_spark.pipelines.video.gallery import greatest
 from facesig_spark.settings import Settings
+
+# A change in one of these can't make a copy of a query that was none.
+_NOT_OF_THE_SEARCH = {"top", "shard_quartets", "settle_seconds", "keep_hours"}
+# These can, but only when they rise.
+_FINDING_MORE_AS_THEY_RISE = {"any_speed", "exhaustive", "max_evalue", "recurring_in"}
 
 
 @dataclass(frozen=True)
 class History:
+    finished: list[dict[str, Any]]  # rows of `runs`, in order
     last_finished: int  # later rows of `inbox`, `queries` and `results` don't count
     newest_batch: int  # that the stored queries have met
     crashed_after_batch: int | None  # the catalogue's newest, when runs began that never ended
     next_run: int
 
+    def last_with(self, inbox: Location) -> dict[str, Any] | None:
+        return next((row for row in reversed(self.finished) if row["inbox"] == inbox.shown), None)
+
+    def changed_settings(self, settings: Settings) -> list[str]:
+        """Those that might find a copy among the stored queries, which were searched without."""
+        changed: set[str] = set()
+        now, has_queries = asdict(settings), False
+        for row in self.finished:
+            summary, then = json.loads(row["summary"]), json.loads(row["settings"])
+            has_queries |= summary["queries"] > 0
+            if summary.get("searched_again"):
+                changed.clear()
+            # A run that had neither new queries nor new references missed nothing.
+            if has_queries and summary.get("searched", True):
+                changed |= {
+                    name
+                    for name in now.keys() & then.keys() - _NOT_OF_THE_SEARCH
+                    if (
+                        now[name] > then[name]
+                        if name in _FINDING_MORE_AS_THEY_RISE
+                        else now[name] != then[name]
+                    )
+                }
+        return sorted(changed)
+
 
 def history(catalogue: Catalogue) -> History:
-    blocks = catalogue.blocks("runs", "run", "finished", "newest_batch")
-    rows = sorted(
-        (row["run"], row["finished"], row["newest_batch"])
-        for block in blocks
-        for row in block.to_pylist()
-    )
-    last, batch = max(((run, batch) for run, finished, batch in rows if finished), default=(0, 0))
-    crashed = next((batch for run, _, batch in rows if run > last), None)
-    return History(
-        last, batch, crashed, max(time.time_ns() // 1000, rows[-1][0] + 1 if rows else 0)
-    )
+    rows = [row for block in catalogue.blocks("runs") for row in block.to_pylist()]
+    rows.sort(key=lambda row: (row["run"], row["finished"]))
+    finished = [row for row in rows if row["finished"]]
+    last, batch = (finished[-1]["run"], finished[-1]["newest_batch"]) if finished else (0, 0)
+    crashed = next((row["newest_batch"] for row in rows if row["run"] > last), None)
+    next_run = max(time.time_ns() // 1000, rows[-1]["run"] + 1 if rows else 0)
+    return History(finished, last, batch, crashed, next_run)
 
 
 def record(
     spark: SparkSession,
     catalogue: Catalogue,
     run: int,
-    inbox: str,
+    inbox: Location,
     settings: Settings,
-    newest_batch: int,
     summary: dict[str, Any] | None = None,
 ) -> None:
     row = (
         run,
         summary is not None,
-        inbox,
+        inbox.shown,
         json.dumps(asdict(settings)),
-        newest_batch,
+        greatest(catalogue, "videos", "batch"),
         summary and json.dumps(summary),
+        inbox.mount_point,
     )
     tables.write(spark.createDataFrame([row], ddl("runs")).coalesce(1), catalogue, "runs")
 

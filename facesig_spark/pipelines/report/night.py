@@ -15,6 +15,7 @@ from facesig_spark.catalogue import tables
 from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.errors import InputError
 from facesig_spark.pipelines.nightly.reading import qualified_id
+from facesig_spark.pipelines.nightly.recheck import stored_queries
 from facesig_spark.pipelines.report.matches import outcomes, pairs_of
 from facesig_spark.pipelines.report.results import LINES_PER_ASIDE, Results
 from facesig_spark.reporting.content import Aside, Summary
@@ -60,13 +61,16 @@ def of_night(spark: SparkSession, catalogue: Catalogue, run: Run) -> Results:
         }
     )
     # A rechecked query was stored by an earlier run, and its file may have changed since this one.
-    stored = tables.read(spark, catalogue, "queries").where(F.col("run") <= run.number)
-    versions = stored.groupBy("file").agg(F.max("run").alias("run"))
-    queries = stored.join(versions, ["file", "run"], how="left_semi").withColumn(
-        "video_id", qualified_id("video_id")
-    )
+    queries = stored_queries(spark, catalogue, run.number)
     return Results(
         _summary(catalogue, run, outcomes(rows)[1]), pairs_of(rows, "file", "rechecked"), queries
+    )
+
+
+def changed_settings_notice(names: list[str]) -> str:
+    return (
+        f"Earlier queries were searched with another {' and '.join(names)}. To search them with "
+        "tonight's settings, run nightly once with --search-again."
     )
 
 
@@ -77,6 +81,8 @@ def _summary(catalogue: Catalogue, run: Run, rejections: dict[str, int]) -> Summ
     if run.last_with_rows not in (None, run.number):
         command = f"facesig report {quote(catalogue.location.shown)} --run {run.last_with_rows}"
         notes.append(f"It had nothing new to match. For the last run that had: {command}")
+    if changed := night.get("changed_settings"):
+        notes.append(changed_settings_notice(changed))
     figures = {
         "accepted": night["copies"],
         "accepted from earlier nights": night["earlier_copies"],
@@ -86,6 +92,7 @@ def _summary(catalogue: Catalogue, run: Run, rejections: dict[str, int]) -> Summ
     if_any = {"still being written": night["waiting"], "added to the catalogue": night["ingested"]}
     figures |= {label: number for label, number in if_any.items() if number}
     files = {
+        "Files that could not be read, and will be tried again": night.get("unread", {}),
         "Files set aside": night["set_aside"],
         "Files still set aside from earlier nights": night.get("still_set_aside", {}),
     }
@@ -96,7 +103,7 @@ def _summary(catalogue: Catalogue, run: Run, rejections: dict[str, int]) -> Summ
         [(f"{number:,}", label) for label, number in figures.items()],
         rejections,
         [
-            Aside(title, len(own), list(islice(own.items(), LINES_PER_ASIDE)), "the table `inbox`")
+            Aside(title, len(own), list(islice(own.items(), LINES_PER_ASIDE)), "the table `runs`")
             for title, own in files.items()
         ],
         notes,

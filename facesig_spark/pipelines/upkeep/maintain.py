@@ -13,7 +13,7 @@ from facesig_spark.pipelines.nightly.runs import clear_unfinished
 from facesig_spark.pipelines.upkeep.remove import delete_leftovers
 from facesig_spark.pipelines.upkeep.unneeded_looks import erase_unneeded
 from facesig_spark.pipelines.upkeep.vacuum import vacuum
-from facesig_spark.pipelines.video.gallery import erase_abandoned
+from facesig_spark.pipelines.video import known_files
 from facesig_spark.settings import Settings
 from facesig_spark.stages import stage
 
@@ -35,9 +35,8 @@ def maintain(
     with target.writing():
         before = _count_files(target)
         clear_unfinished(spark, target)
-        erase_abandoned(spark, target)
+        erase_unneeded(spark, target)
         if target.has("videos"):
-            erase_unneeded(spark, target)
             _rebuild_from_videos(spark, target)
             delete_leftovers(spark, target)
         _compact(spark, target)
@@ -71,6 +70,13 @@ def _rebuild_from_videos(spark: SparkSession, catalogue: Catalogue) -> None:
     in_use = in_use.union(tables.read(spark, catalogue, "looks").select("person"))
     persons = tables.read(spark, catalogue, "persons").join(in_use, "person", how="left_semi")
     tables.write(persons, catalogue, "persons", mode="overwrite")
+    uses = tables.read(spark, catalogue, "video_looks")
+    for table, rows in {
+        "video_files": known_files.current(spark, catalogue),
+        "video_looks": uses.join(videos, ["video_id", "batch"], how="left_semi"),
+    }.items():
+        if catalogue.files(table):
+            tables.write(rows, catalogue, table, mode="overwrite")
     catalogue.refresh()
 
 

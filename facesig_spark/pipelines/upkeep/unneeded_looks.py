@@ -1,4 +1,4 @@
-"""Erase the embeddings that only removed or replaced videos needed."""
+"""Erase the embeddings that only removed or replaced videos needed, or that a killed run left."""
 
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F

@@ -99,23 +99,26 @@ class Intake:
         if rows:
             known_files.record(self._frame(rows), self._catalogue)
 
-    def batches(self) -> Iterator[tuple[Loaded, DataFrame | None, DataFrame]]:
-        """Signatures, new looks and rows of `video_files`. Commit each before the next."""
+    def batches(self) -> Iterator[tuple[Loaded, dict[str, DataFrame], DataFrame]]:
+        """Signatures, rows about looks by table, and files. Commit each before the next."""
         spark, pending = self._spark, {}
         for key, own in sorted((self._scan.new | self._scan.changed).items()):
             pending[key] = self._by_path[own.path]._replace(file=replace(own.file, video_id=key))
         for batch in extracted(spark, list(pending.values()), self._model):
             self.set_aside += batch.set_aside
             if batch.tracks:
-                quartets, looks = admitted(batch.tracks, self._catalogue)
-                model = F.lit(self._model.identifier)
+                quartets, looks, needs = admitted(batch.tracks, self._catalogue)
+                faces = {"video_looks": spark.createDataFrame(needs)}
+                if looks:
+                    model = F.lit(self._model.identifier)
+                    faces["looks"] = spark.createDataFrame(looks).withColumn("model", model)
                 files = [
                     {"video_id": key} | _about(pending[key], length_ms)
                     for key, length_ms in batch.lengths_ms.items()
                 ]
                 yield (
                     load_quartets(spark, [quartets]),
-                    spark.createDataFrame(looks).withColumn("model", model) if looks else None,
+                    faces,
                     self._frame(files).drop("content_hash"),
                 )
 

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from facesig_spark.catalogue.folder import Catalogue
-from facesig_spark.faces.identities import STRANGER, Looks, admit, recognise
+from facesig_spark.faces.identities import STRANGER, Looks, admit, recognise, settle
 from facesig_spark.faces.sightings import DIMENSIONS
 from facesig_spark.faces.tracking import Tracks, quartets
 from facesig_spark.pipelines.video import gallery
@@ -50,14 +50,17 @@ def _apart(tracks: Tracks, tags: np.ndarray) -> np.ndarray:
     return tags
 
 
-def admitted(videos: Mapping[str, Tracks], catalogue: Catalogue) -> tuple[pa.Table, pa.Table]:
-    """The quartets of videos to ingest, and the looks to commit with them."""
+def admitted(
+    videos: Mapping[str, Tracks], catalogue: Catalogue
+) -> tuple[pa.Table, pa.Table, pa.Table]:
+    """The quartets of videos to ingest, their new looks, and the looks that each one needs."""
     first_number = gallery.greatest(catalogue, "looks", "number") + 1
-    persons, new = admit(_embeddings(videos), looks_of(catalogue), first_number)
+    claims, new = settle(_embeddings(videos), looks_of(catalogue), first_number)
     founders = new.number == new.person
     tags = dict(zip(new.number[founders].tolist(), map(_tag, new.embedding[founders]), strict=True))
     of_faces, of_looks = (
-        [tags.get(person, person) for person in some.tolist()] for some in (persons, new.person)
+        [tags.get(person, person) for person in some.tolist()]
+        for some in (claims.person, new.person)
     )
     looks = {
         "number": new.number,
@@ -65,7 +68,9 @@ def admitted(videos: Mapping[str, Tracks], catalogue: Catalogue) -> tuple[pa.Tab
         "person": [person_key(label(tag)) for tag in of_looks],
         "embedding": [embedding.tobytes() for embedding in new.embedding],
     }
-    return _quartets(videos, np.array(of_faces, np.int64)), pa.table(looks)
+    numbers = pa.array(map(np.unique, _of_each(videos, claims.look)), pa.list_(pa.int64()))
+    needs = pa.table({"video_id": list(videos), "numbers": numbers})
+    return _quartets(videos, np.array(of_faces, np.int64)), pa.table(looks), needs
 
 
 def _tag(first_look: np.ndarray) -> int:

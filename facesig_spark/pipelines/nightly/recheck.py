@@ -1,0 +1,94 @@
+"""Stored queries against a part of the catalogue: a leak often arrives before its original."""
+
+from dataclasses import replace
+
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+
+from facesig_spark.catalogue import tables
+from facesig_spark.catalogue.folder import Catalogue
+from facesig_spark.pipelines.batches import computed
+from facesig_spark.pipelines.load import measured
+from facesig_spark.pipelines.match import match_loaded
+from facesig_spark.pipelines.nightly.reading import qualified_id
+from facesig_spark.pipelines.nightly.runs import History
+from facesig_spark.pipelines.shards import trusting_everyone
+from facesig_spark.settings import Settings
+from facesig_spark.signature.packed import SIGNATURE
+
+
+def stored_queries(spark: SparkSession, catalogue: Catalogue, up_to_run: int) -> DataFrame:
+    """The latest version of each, by its qualified id. A file that changes keeps its other ids."""
+    stored = tables.read(spark, catalogue, "queries").where(F.col("run") <= up_to_run)
+    latest = stored.groupBy("file", "video_id").agg(F.max("run").alias("run"))
+    stored = stored.join(latest, ["file", "video_id", "run"], how="left_semi")
+    return stored.withColumn("video_id", qualified_id("video_id"))
+
+
+def recheck(
+    spark: SparkSession,
+    catalogue: Catalogue,
+    tonights: DataFrame,
+    past: History,
+    settings: Settings,
+    search_again: bool,
+) -> DataFrame:
+    """The copies of references added since the last run or, to `search_again`, all new copies."""
+    if not catalogue.files("queries"):
+        return tables.empty(spark, "matches")
+    queries = stored_queries(spark, catalogue, past.last_finished)
+    queries = queries.join(tonights.select("video_id"), "video_id", how="left_anti")
+    videos = tables.read(spark, catalogue, "videos")
+    if not search_again:
+        new = videos.where(F.col("batch") > past.newest_batch)
+        return copies_among(spark, catalogue, queries, new, settings)
+    found = copies_among(spark, catalogue, queries, videos, settings)
+    old = videos.where(F.col("batch") <= past.newest_batch).select("video_id", "batch")
+    return found.join(_settled(spark, catalogue, old), ["query_id", "video_id"], how="left_anti")
+
+
+def _settled(spark: SparkSession, catalogue: Catalogue, videos: DataFrame) -> DataFrame:
+    """The pairs already reported, and each query with the video that `--ingest-new` made of it."""
+    reported = tables.read(spark, catalogue, "results").where("accepted")
+    reported = reported.join(videos, "video_id", how="left_semi")
+    spans = (
+        tables.read(spark, catalogue, "runs")
+        .groupBy("run")
+        .agg(F.min("newest_batch").alias("before"), F.max("newest_batch").alias("after"))
+    )
+    itself = (
+        tables.read(spark, catalogue, "queries")
+        .join(spans, "run", how="inner")
+        .join(videos, "video_id", how="inner")
+        .where("batch > before AND batch <= after")
+    )
+    return reported.select(qualified_id("query_id").alias("query_id"), "video_id").union(
+        itself.select(qualified_id("video_id"), "video_id")
+    )
+
+
+def copies_among(
+    spark: SparkSession,
+    catalogue: Catalogue,
+    queries: DataFrame,
+    among: DataFrame,
+    settings: Settings,
+) -> DataFrame:
+    """The copies in a part of the catalogue, with e-values as if all of it had been searched.
+
+    Otherwise an old query would get a fresh chance of a false match every night.
+    """
+    if not (quartets := among.agg(F.sum("quartets")).collect()[0][0]):
+        return tables.empty(spark, "matches")
+    if among.where("get(persons, 0) < 0").isEmpty():  # a label may be anyone
+        cast = among.select(F.explode("persons").alias("person"))
+        lanes = queries.select("video_id", F.explode("persons").alias("person"))
+        sharing = lanes.join(cast, "person", how="left_semi").unionByName(lanes.where("person < 0"))
+        queries = queries.join(sharing, "video_id", how="left_semi")
+    queries = computed(queries.select(SIGNATURE))
+    scale = catalogue.status().quartets / quartets
+    stricter = replace(settings, max_evalue=settings.max_evalue / scale, top=0)
+    found = match_loaded(
+        spark, catalogue, measured(trusting_everyone(queries)), stricter, among=among
+    )
+    return found.where("accepted").withColumn("evalue", F.col("evalue") * scale)
