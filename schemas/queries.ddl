@@ -10,3 +10,5 @@ counts ARRAY<INT>
 starts BINARY
 ends BINARY
 confidences BINARY
+aspect FLOAT          -- see motion.ddl
+blocks ARRAY<BINARY>  -- empty unless the query was a video file

@@ -16,3 +16,5 @@ evidence DOUBLE
 file STRING
 run BIGINT
 rechecked BOOLEAN  -- an earlier night's query, against a reference added since
+face_evalue DOUBLE
+motion_evalue DOUBLE

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from deltalake import DeltaTable
@@ -35,6 +36,7 @@ class Status:
     persons: int
     hours: float  # from each video's first appearance to its last
     maintenance_due: bool
+    videos_without_motion: int  # of those that came from video files
 
 
 class Catalogue:
@@ -204,9 +206,31 @@ class Catalogue:
             is_due = spare_files > SPARE_FILES or buckets_for(quartets) > self.buckets
             hours = milliseconds / 3.6e6
             self._status = Status(
-                self.format_version, videos, faceless, quartets, persons, hours, is_due
+                self.format_version,
+                videos,
+                faceless,
+                quartets,
+                persons,
+                hours,
+                is_due,
+                self._lacking_motion(),
             )
         return self._status
+
+    def _lacking_motion(self) -> int:
+        if not self.files("video_files"):
+            return 0
+        # As 64-bit hashes, since the ids of a large catalogue would not fit the driver.
+        filed = self._hashes("video_files", "video_id", "content_hash")
+        moving = self._hashes("motion", "video_id")
+        is_filed = np.isin(self._hashes("videos", "video_id", "content_hash"), filed)
+        return int(np.sum(is_filed & ~np.isin(self._hashes("videos", "video_id"), moving)))
+
+    def _hashes(self, table: str, *columns: str) -> np.ndarray:
+        blocks = (block.to_pydict().values() for block in self.blocks(table, *columns))
+        return np.fromiter(
+            (hash(row) for block in blocks for row in zip(*block, strict=True)), np.int64
+        )
 
 
 def buckets_for(quartets: int) -> int:

@@ -36,6 +36,8 @@ def ingest(
         f"{done.unchanged:,} unchanged; wrote {count(done.quartets, 'quartet')}."
     )
     say_skipped(done.skipped)
+    if done.motion_added:
+        click.echo(f"Added motion to {count(done.motion_added, 'known video')}.")
     if done.moved:
         click.echo(f"Recognised {count(done.moved, 'file')} in a new place or under a new name.")
     if twins := done.elsewhere_too:

@@ -23,6 +23,9 @@ def status(catalogue: str, as_json: bool) -> None:
         f" ({held.videos_without_faces:,} with no faces)" if held.videos_without_faces else ""
     )
     advice = " `facesig maintain` is due." if held.maintenance_due else ""
+    if held.videos_without_motion:
+        lacking = count(held.videos_without_motion, "video")
+        advice += f" No motion is stored for {lacking}: ingest the files again to add it."
     sentence = (
         f"{count(held.videos, 'video')}{faceless}, {held.hours:,.1f} hours, "
         f"{count(held.quartets, 'quartet')}, {count(held.persons, 'person')}. "

@@ -6,7 +6,6 @@ from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
-from pyarrow import NativeFile
 
 from facesig_spark.faces.cuts import SAMPLES_REMEMBERED, CutFinder
 from facesig_spark.faces.detection import Detector, Face
@@ -15,7 +14,6 @@ from facesig_spark.faces.models import Models
 from facesig_spark.faces.sightings import SIGHTING, Sightings
 from facesig_spark.signature.tracks import EYE_SPAN_PER_BOX_WIDTH
 from facesig_spark.video.clock import SAMPLE_MS, WINDOW_MS
-from facesig_spark.video.decoding import samples
 from facesig_spark.video.pictures import Picture
 
 MIN_SAMPLES_TO_EMBED = 2
@@ -34,11 +32,12 @@ def networks(models: Models) -> tuple[Detector, Embedder]:
 
 
 def scan(
-    file: NativeFile, models: Models, start_ms: int, end_ms: int | None
+    pictures: Iterable[tuple[int, Picture]], models: Models, start_ms: int
 ) -> Iterator[Sightings]:
+    """The last few pictures before `start_ms` serve to tell whether a shot starts there."""
     detector, embedder = networks(models)
-    pictures = samples(file, max(0, start_ms - SAMPLES_REMEMBERED * SAMPLE_MS), end_ms)
-    seen = (sample for sample in _looked_at(pictures, detector) if sample.time_ms >= start_ms)
+    needed = (timed for timed in pictures if timed[0] >= start_ms - SAMPLES_REMEMBERED * SAMPLE_MS)
+    seen = (sample for sample in _looked_at(needed, detector) if sample.time_ms >= start_ms)
     for _, window in groupby(seen, lambda sample: sample.time_ms // WINDOW_MS):
         yield _sightings(list(window), embedder)
 

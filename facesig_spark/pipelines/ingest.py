@@ -38,6 +38,7 @@ class Ingested:
     moved: int = 0  # of the unchanged, those whose files were found in another place
     gone: Mapping[str, str] = field(default_factory=dict)  # by video id, where each file was
     elsewhere_too: tuple[str, ...] = ()  # of the unchanged, files whose twins are still there
+    motion_added: int = 0  # of the unchanged, those that had none
 
 
 class Conflict(InputError):
@@ -98,6 +99,7 @@ def add_inputs(
             raise Conflict(target.location.shown, video_id, len(intake.conflicts), origin)
         steps = [add(spark, target, others, replace)] if others else []
         intake.record_places()
+        motion_added = intake.add_missing_motion()
         for loaded, faces, sources in intake.batches():
             steps.append(add(spark, target, loaded, replace, faces, sources))
     return Ingested(
@@ -109,6 +111,7 @@ def add_inputs(
         moved=intake.moved,
         gone=intake.gone,
         elsewhere_too=tuple(intake.elsewhere_too),
+        motion_added=motion_added,
     )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 from os import PathLike
 from typing import NamedTuple
 
@@ -46,10 +46,20 @@ class Loaded:
     signatures: DataFrame
     videos: int
     quartets: int
+    # Of those that are video files: their motion as a catalogue would keep it, and as a query.
+    motion: DataFrame | None = None
+    clips: DataFrame | None = None
 
     def __add__(self, other: "Loaded") -> "Loaded":
         signatures = self.signatures.unionByName(other.signatures, allowMissingColumns=True)
-        return Loaded(signatures, self.videos + other.videos, self.quartets + other.quartets)
+        videos, quartets = self.videos + other.videos, self.quartets + other.quartets
+        motion, clips = united(self.motion, other.motion), united(self.clips, other.clips)
+        return Loaded(signatures, videos, quartets, motion, clips)
+
+
+def united(*frames: DataFrame | None) -> DataFrame | None:
+    given = [frame for frame in frames if frame is not None]
+    return reduce(lambda some, more: some.unionByName(more), given) if given else None
 
 
 def measured(signatures: DataFrame) -> Loaded:

@@ -13,6 +13,7 @@ from facesig_spark.pipelines import shards
 from facesig_spark.pipelines.assignments import with_names
 from facesig_spark.pipelines.batches import computed, map_groups
 from facesig_spark.pipelines.load import Inputs, Loaded
+from facesig_spark.pipelines.motion.match import with_motion
 from facesig_spark.pipelines.recurring import without_recurring
 from facesig_spark.pipelines.video.queries import load_queries
 from facesig_spark.settings import Settings
@@ -57,6 +58,7 @@ def match_loaded(
     with stage("search"):
         rows = computed(map_groups(found, "query_id", decide_query, DECIDED))
     rows = without_recurring(rows, loaded.signatures, source, settings)
+    rows = with_motion(rows, loaded.clips, source, settings, among)
     rows = with_names(rows, loaded.signatures, source)
     if set_aside:
         unread = spark.createDataFrame(

@@ -1,6 +1,6 @@
 """What a task returns: columns by name, of anything that Arrow takes for an array."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -23,3 +23,13 @@ def order_by(*keys: Any) -> np.ndarray:
     """The rows' numbers, sorted by the first key, then by the next, each ascending."""
     table = pa.table({str(number): key for number, key in enumerate(keys)})
     return pc.sort_indices(table, [(name, "ascending") for name in table.column_names]).to_numpy()
+
+
+def from_rows(rows: Sequence[Mapping[str, Any]]) -> Columns:
+    """What a row lacks is null."""
+    names = dict.fromkeys(name for row in rows for name in row)
+    return {name: [row.get(name) for row in rows] for name in names}
+
+
+def one_row(**values: Any) -> Columns:
+    return from_rows([values])

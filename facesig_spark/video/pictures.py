@@ -24,16 +24,30 @@ class Picture(NamedTuple):
     @property
     def size(self) -> tuple[int, int]:
         width, height = round(self.frame.width * self.pixel_aspect), self.frame.height
-        return (height, width) if abs(self.display[1]) > abs(self.display[0]) else (width, height)
+        return (height, width) if self._is_on_its_side else (width, height)
 
     def rgb(self, zoom: float, scaler: VideoReformatter) -> np.ndarray:
         """A scaler is costly to set up, and keeps its set-up while the sizes stay the same."""
         width = max(1, round(self.frame.width * self.pixel_aspect * zoom))
         height = max(1, round(self.frame.height * zoom))
+        return self._scaled(width, height, "rgb24", "BILINEAR", scaler)
+
+    def grey(self, shape: tuple[int, int], scaler: VideoReformatter) -> np.ndarray:
+        """Squeezed to so many rows and columns."""
+        width, height = shape if self._is_on_its_side else shape[::-1]
+        return self._scaled(width, height, "gray", "AREA", scaler).copy()
+
+    @property
+    def _is_on_its_side(self) -> bool:
+        return abs(self.display[1]) > abs(self.display[0])
+
+    def _scaled(
+        self, width: int, height: int, format: str, method: str, scaler: VideoReformatter
+    ) -> np.ndarray:
         if self.frame.colorspace not in KNOWN_MATRICES:
             self.frame.colorspace = BT709
-        pixels = scaler.reformat(self.frame, width, height, "rgb24", threads=1).to_ndarray()
-        a, b, c, d = self.display
-        if abs(b) > abs(a):
+        frame = scaler.reformat(self.frame, width, height, format, interpolation=method, threads=1)
+        pixels, (a, b, c, d) = frame.to_ndarray(), self.display
+        if self._is_on_its_side:
             pixels, a, d = pixels.swapaxes(0, 1), c, b
         return pixels[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1]

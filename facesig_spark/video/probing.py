@@ -27,6 +27,10 @@ class Probe(NamedTuple):
     height: int
     length_ms: int  # as declared; 0 where the container can't be trusted to say
 
+    @property
+    def aspect(self) -> float:
+        return max(1, self.width) / max(1, self.height)
+
 
 def probe(filesystem: FileSystem, path: str, slice_ms: int = SLICE_MS) -> Probe:
     """Raises `UnreadableVideo` if the file is at fault. Failures of storage pass through."""

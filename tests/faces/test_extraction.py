@@ -9,16 +9,20 @@ from faces.filming import film, frames, scene
 from PIL import Image, ImageOps
 from pyarrow.fs import LocalFileSystem, SubTreeFileSystem
 
-from facesig_spark.faces.extraction import extract
 from facesig_spark.faces.identities import STRANGER, admit, recognise
 from facesig_spark.faces.sightings import joined
 from facesig_spark.faces.tracking import quartets, tracks_of
+from facesig_spark.tasks import extraction
 from facesig_spark.video import isolation
 from facesig_spark.video.faults import UnreadableVideo
 from facesig_spark.video.probing import Slice, probe
 
 DISK = LocalFileSystem()
 COLLINS, HOPPER = 0, 1
+
+
+def extract(*arguments):
+    return extraction.extract(*arguments).sightings
 
 
 @pytest.fixture(scope="module")
@@ -72,6 +76,20 @@ def test_slices_join_to_one_pass(programme, whole, models):
     parts = joined(extract(storage, name, part, models) for part in reversed(slices))
     assert parts.faces.tobytes() == whole.faces.tobytes()
     assert parts[1:] == whole[1:]
+
+
+@pytest.mark.parametrize("is_query", [False, True])
+def test_motion_is_the_same_in_slices_and_without_faces(programme, whole, models, is_query):
+    once = extraction.extract(DISK, programme, Slice(), models, is_query)
+    assert once.sightings.faces.tobytes() == whole.faces.tobytes()
+    assert (len(once.levels), len(once.thumbnails)) == (72, 144 * is_query)
+    slices = probe(DISK, programme, 5000).slices
+    parts = [extraction.extract(DISK, programme, part, None, is_query) for part in slices]
+    assert np.array_equal(np.concatenate([part.levels for part in parts]), once.levels)
+    assert parts[-1].sightings.end_ms == whole.end_ms
+    if is_query:
+        assert parts[-1].thumbnails_from_ms == 5000
+        assert np.array_equal(parts[-1].thumbnails, once.thumbnails[50:])
 
 
 def turned(degrees, hflip=False):

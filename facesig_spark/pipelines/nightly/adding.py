@@ -7,6 +7,7 @@ from facesig_spark.catalogue import tables
 from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.errors import ReadFailure
 from facesig_spark.pipelines.batches import computed
+from facesig_spark.pipelines.dedup.files import holdings
 from facesig_spark.pipelines.ingest import add_inputs
 from facesig_spark.pipelines.load import measured
 from facesig_spark.pipelines.nightly.reading import Tonight, own_id
@@ -67,6 +68,7 @@ def as_stored(
     """The queries, with the catalogue's own signature for those that it now holds."""
     stored = tables.read(spark, catalogue, "videos").join(added, "video_id", how="inner")
     stored = stored.withColumn("video_id", F.col("query_id")).select(SIGNATURE)
+    stored = stored.join(queries.select("video_id", "aspect", "blocks"), "video_id", how="inner")
     others = queries.join(added.selectExpr("query_id AS video_id"), "video_id", how="left_anti")
     return computed(others.unionByName(stored))
 
@@ -79,7 +81,7 @@ def drop_second_copies(
     Returns the rows of `found` that still hold, and how many videos were taken out again.
     """
     place = F.struct(*longest_first(F.col("end_ms") - F.col("start_ms"), "video_id"))
-    places = tables.read(spark, catalogue, "videos").select("video_id", place.alias("place"))
+    places = holdings(spark, catalogue).select("video_id", place.alias("place"))
     own = added.join(places, "video_id", how="inner").selectExpr(
         "query_id", "video_id AS own", "place AS own_place"
     )

@@ -12,6 +12,7 @@ from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from facesig_spark import sources
+from facesig_spark.catalogue import tables
 from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.errors import FacesigError, InputError, ReadFailure
 from facesig_spark.faces import require_extra
@@ -48,9 +49,14 @@ class Tonight:
     unread: dict[str, str]  # the same, of those that may well be good
 
     def to_keep(self) -> DataFrame:
-        """The signatures as they are stored, for references that come later."""
-        signatures = self.queries.signatures
-        return (as_labels(signatures, strangers()) if self.videos else signatures).select(SIGNATURE)
+        """The signatures and motion as they are stored, for references that come later."""
+        signatures, motion = self.queries.signatures, self.queries.motion
+        kept = (as_labels(signatures, strangers()) if self.videos else signatures).select(SIGNATURE)
+        if motion is None:
+            motion = tables.empty(kept.sparkSession, "motion")
+        kept = kept.join(motion.select("video_id", "aspect", "blocks"), "video_id", how="left")
+        # Empty, as Spark takes quadratic time over a run of null lists.
+        return kept.withColumn("blocks", F.coalesce("blocks", F.array().cast("array<binary>")))
 
 
 def qualified_id(own: str) -> Column:

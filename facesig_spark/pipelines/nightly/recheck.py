@@ -10,6 +10,8 @@ from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.pipelines.batches import computed
 from facesig_spark.pipelines.load import measured
 from facesig_spark.pipelines.match import match_loaded
+from facesig_spark.pipelines.motion.match import times_the_search
+from facesig_spark.pipelines.motion.search import as_clips
 from facesig_spark.pipelines.nightly.reading import qualified_id
 from facesig_spark.pipelines.nightly.runs import History
 from facesig_spark.pipelines.shards import trusting_everyone
@@ -78,17 +80,23 @@ def copies_among(
 
     Otherwise an old query would get a fresh chance of a false match every night.
     """
-    if not (quartets := among.agg(F.sum("quartets")).collect()[0][0]):
+    quartets = among.agg(F.sum("quartets")).collect()[0][0] or 0
+    scale = catalogue.status().quartets / quartets if quartets else 0
+    filmed, clips = queries.where("size(blocks) > 0"), None
+    if (motion_scale := times_the_search(catalogue, among)) and not filmed.isEmpty():
+        scale, clips = max(scale, motion_scale), computed(as_clips(filmed), now=False)
+    if not scale:
         return tables.empty(spark, "matches")
     if among.where("get(persons, 0) < 0").isEmpty():  # a label may be anyone
         cast = among.select(F.explode("persons").alias("person"))
         lanes = queries.select("video_id", F.explode("persons").alias("person"))
         sharing = lanes.join(cast, "person", how="left_semi").unionByName(lanes.where("person < 0"))
+        sharing = sharing.select("video_id")
+        sharing = sharing if clips is None else sharing.union(clips.select("video_id"))
         queries = queries.join(sharing, "video_id", how="left_semi")
     queries = computed(queries.select(SIGNATURE))
-    scale = catalogue.status().quartets / quartets
+    loaded = replace(measured(trusting_everyone(queries)), clips=clips)
     stricter = replace(settings, max_evalue=settings.max_evalue / scale, top=0)
-    found = match_loaded(
-        spark, catalogue, measured(trusting_everyone(queries)), stricter, among=among
-    )
-    return found.where("accepted").withColumn("evalue", F.col("evalue") * scale)
+    found = match_loaded(spark, catalogue, loaded, stricter, among=among)
+    evalues = {name: F.col(name) * scale for name in ("evalue", "face_evalue", "motion_evalue")}
+    return found.where("accepted").withColumns(evalues)

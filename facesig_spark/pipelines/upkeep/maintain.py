@@ -9,6 +9,7 @@ from pyspark.sql import functions as F
 from facesig_spark.catalogue import folder, tables
 from facesig_spark.catalogue.folder import Catalogue, buckets_for
 from facesig_spark.pipelines.ingest import by_person
+from facesig_spark.pipelines.motion.stored import drop_superseded
 from facesig_spark.pipelines.nightly.runs import clear_unfinished
 from facesig_spark.pipelines.upkeep.remove import delete_leftovers
 from facesig_spark.pipelines.upkeep.unneeded_looks import erase_unneeded
@@ -39,6 +40,7 @@ def maintain(
         if target.has("videos"):
             _rebuild_from_videos(spark, target)
             delete_leftovers(spark, target)
+            drop_superseded(spark, target)
         _compact(spark, target)
         return Maintained(before, _count_files(target), vacuum(target, settings.keep_hours))
 

@@ -11,6 +11,7 @@ from facesig_spark.catalogue import tables
 from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.catalogue.schemas import columns, ddl
 from facesig_spark.pipelines.load import Loaded, load_quartets
+from facesig_spark.pipelines.motion import stored
 from facesig_spark.pipelines.video import gallery, known_files
 from facesig_spark.pipelines.video.extraction import Surveyed, extracted, survey
 from facesig_spark.pipelines.video.model_choice import ModelChoice
@@ -99,14 +100,36 @@ class Intake:
         if rows:
             known_files.record(self._frame(rows), self._catalogue)
 
+    def add_missing_motion(self) -> int:
+        """To the known videos that lack it, as those of format 1 do. Returns how many got it."""
+        spark, found, added = self._spark, self._scan.found, 0
+        if not found or not self._catalogue.status().videos_without_motion:
+            return 0
+        ids = spark.createDataFrame([(key,) for key in found], "video_id STRING")
+        lacking = ids.join(stored.current(spark, self._catalogue), "video_id", how="left_anti")
+        pending = self._named({key: found[key] for (key,) in lacking.collect()})
+        for batch in extracted(spark, list(pending.values()), None):
+            self.set_aside += batch.set_aside
+            if digests := {key: pending[key].digest for key in batch.tracks}:
+                stored.record(batch.motion, digests, self._catalogue)
+                added += len(digests)
+        return added
+
+    def _named(self, files: dict[str, Seen]) -> dict[str, Surveyed]:
+        """In order, each under the id that it has or will have in the catalogue."""
+        return {
+            key: self._by_path[own.path]._replace(file=replace(own.file, video_id=key))
+            for key, own in sorted(files.items())
+        }
+
     def batches(self) -> Iterator[tuple[Loaded, dict[str, DataFrame], DataFrame]]:
         """Signatures, rows about looks by table, and files. Commit each before the next."""
-        spark, pending = self._spark, {}
-        for key, own in sorted((self._scan.new | self._scan.changed).items()):
-            pending[key] = self._by_path[own.path]._replace(file=replace(own.file, video_id=key))
+        spark, pending = self._spark, self._named(self._scan.new | self._scan.changed)
         for batch in extracted(spark, list(pending.values()), self._model):
             self.set_aside += batch.set_aside
             if batch.tracks:
+                digests = {key: pending[key].digest for key in batch.tracks}
+                stored.record(batch.motion, digests, self._catalogue)
                 quartets, looks, needs = admitted(batch.tracks, self._catalogue)
                 faces = {"video_looks": spark.createDataFrame(needs)}
                 if looks:

@@ -1,9 +1,11 @@
 """Queries of every kind as signatures. Video libraries load only if there is video."""
 
+from dataclasses import replace
+
 from pyspark.sql import SparkSession
 
 from facesig_spark.catalogue.folder import Catalogue
-from facesig_spark.pipelines.load import Inputs, Loaded, divided, load_quartets
+from facesig_spark.pipelines.load import Inputs, Loaded, divided, load_quartets, united
 from facesig_spark.pipelines.video import gallery
 from facesig_spark.sources import ReadOptions
 from facesig_spark.sources.failures import SetAside
@@ -30,9 +32,15 @@ def load_queries(
     gallery.refuse_another_model(catalogue, model.identifier)
     surveyed, set_aside = survey(spark, files)
     quartets, set_aside = [], plan.set_aside + set_aside
-    for batch in extracted(spark, surveyed, model):
+    batches = []
+    for batch in extracted(spark, surveyed, model, are_queries=True):
+        batches.append((batch.motion, batch.clips))
         set_aside += batch.set_aside
         if batch.tracks:
             quartets.append(recognised(batch.tracks, catalogue))
-    filmed = load_quartets(spark, quartets)
+    filmed = replace(
+        load_quartets(spark, quartets),
+        motion=united(*(motion for motion, _ in batches)),
+        clips=united(*(clips for _, clips in batches)),
+    )
     return filmed + loaded if loaded else filmed, set_aside

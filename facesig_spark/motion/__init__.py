@@ -1,0 +1,1 @@
+"""Find copies by how the picture changes over time. Needs no model, and no Spark."""

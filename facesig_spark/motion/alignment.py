@@ -1,0 +1,128 @@
+"""From a rough place to its exact timing and box, and to both ends of what is shared."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from facesig_spark.motion.patterns import (
+    STEP,
+    as_patterns,
+    dot,
+    flat,
+    magnitudes,
+    resampled,
+    unsteady,
+)
+from facesig_spark.motion.placements import in_boxes
+from facesig_spark.signature.motion import COLUMNS, ROWS, Clip, Motion
+
+SPEEDS = (0.78, 1.28)
+MIN_SAMPLES = 8
+MOST_SAMPLES_FOR_A_BOX = 100
+# A sample extends a stretch if its patterns agree this well, or if both are still.
+AGREEMENT, STILL_CREDIT = 0.22, 0.02
+NOISE = 0.15  # grey levels
+DOUBTFUL_ENDS, STILL_ENDS = 10, 25  # samples
+
+_SHIFTS = 0.05 * np.array(  # seconds, at each end
+    [(0, 0), (1, 1), (-1, -1), (1, 0), (-1, 0), (0, 1), (0, -1), (1, -1), (-1, 1)]
+)
+_MOVES = np.vstack([np.eye(4), [(1, 1, 0, 0), (0, 0, 1, 1), (-1, 1, -1, 1)]])
+_NUDGES = np.vstack([np.zeros(4), _MOVES, -_MOVES]) * np.repeat([0.4 / COLUMNS, 0.3 / ROWS], 2)
+
+
+class Alignment(NamedTuple):
+    offset: float  # video time = offset + speed * clip time
+    speed: float
+    first: int  # the video's samples
+    end: int
+    box: np.ndarray
+
+    def clip_seconds(self, samples: np.ndarray) -> np.ndarray:
+        return (samples * STEP - self.offset) / self.speed
+
+    def times(self) -> np.ndarray:
+        return self.clip_seconds(np.arange(self.first, self.end + 1))
+
+    def within(self, clip: Clip, video: Motion) -> "Alignment":
+        earliest = int(np.ceil(self.offset / STEP - 0.25))
+        latest = int((self.offset + self.speed * clip.seconds) / STEP + 0.25)
+        first = max(self.first, earliest, 0)
+        return self._replace(first=first, end=max(first, min(self.end, latest, len(video.changes))))
+
+    def compared(self, clip: Clip, video: Motion) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The query's changes and the video's, cell for cell, and which cells are seen."""
+        cells, seen = in_boxes(resampled(clip.pictures, clip.every_ms, self.times()), self.box)
+        return cells, video.changes[self.first : self.end], seen
+
+
+def fit(query: np.ndarray, video: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    """A quick measure, for choosing among alignments. It is not calibrated."""
+    some, others = (flat(as_patterns(unsteady(side), seen)) for side in (query, video))
+    own, other = dot(some, some), dot(others, others)
+    correlation = np.clip(dot(some, others) / np.sqrt(own * other + 1e-3), -0.95, 0.95)
+    share_seen = seen.mean(axis=(-2, -1))
+    return np.arctanh(correlation) * np.sqrt(np.minimum(own, other)) * share_seen**0.25
+
+
+def grown(clip: Clip, video: Motion, rough: Alignment) -> Alignment | None:
+    """Refine, then reach as far again on each side, for as long as the stretch grows."""
+    found, strides = rough.within(clip, video), (1.0, 1.0, 0.5)
+    while (length := found.end - found.first) >= MIN_SAMPLES:
+        found, strides = refined(clip, video, found, strides), (1.0, 0.5, 0.25)
+        wider = found._replace(first=found.first - length, end=found.end + length)
+        found = _best_stretch(clip, video, wider.within(clip, video))
+        if MIN_SAMPLES <= found.end - found.first < 1.15 * length:
+            return found
+    return None
+
+
+def refined(clip: Clip, video: Motion, rough: Alignment, strides: tuple[float, ...]) -> Alignment:
+    for stride in strides:
+        rough = _reboxed(clip, video, _retimed(clip, video, rough, stride), stride)
+    return rough
+
+
+def _retimed(clip: Clip, video: Motion, rough: Alignment, stride: float) -> Alignment:
+    ends = rough.times()[[0, -1]] + _SHIFTS * stride
+    speeds = np.clip((rough.end - rough.first) * STEP / (ends[:, 1] - ends[:, 0]), *SPEEDS)
+    offsets = (rough.first + rough.end) * STEP / 2 - speeds * ends.mean(axis=1)
+    times = (np.arange(rough.first, rough.end + 1) * STEP - offsets[:, None]) / speeds[:, None]
+    low, high = np.maximum(np.array([times.min(), times.max()]) * 1000 // clip.every_ms, 0)
+    low = min(int(low), len(clip.pictures) - 2)
+    cells, seen = in_boxes(clip.pictures[low : int(high) + 2], rough.box)
+    query = resampled(cells, clip.every_ms, times - low * clip.every_ms / 1000)
+    best = fit(query, video.changes[rough.first : rough.end], seen).argmax()
+    return rough._replace(offset=float(offsets[best]), speed=float(speeds[best]))
+
+
+def _reboxed(clip: Clip, video: Motion, rough: Alignment, stride: float) -> Alignment:
+    if rough.end - rough.first > MOST_SAMPLES_FOR_A_BOX:
+        return rough
+    left, right, top, bottom = rough.box
+    boxes = rough.box + stride * _NUDGES * np.repeat([abs(right - left), bottom - top], 2)
+    return rough._replace(box=boxes[fit(*rough._replace(box=boxes).compared(clip, video)).argmax()])
+
+
+def _best_stretch(clip: Clip, video: Motion, whole: Alignment) -> Alignment:
+    if whole.end == whole.first:
+        return whole
+    *sides, seen = whole.compared(clip, video)
+    some, others = (as_patterns(unsteady(side), seen) for side in sides)
+    size = np.maximum(*(magnitudes(flat(side) * seen).ravel() for side in sides))
+    moving, agreements = size**2 / (size**2 + NOISE**2), dot(some, others)
+    totals = np.cumsum([0, *(agreements - AGREEMENT * moving + STILL_CREDIT)])
+    end = int(np.argmax(totals - np.minimum.accumulate(totals)))
+    first = int(totals[: end + 1].argmin())
+    # The last seconds at each end must agree half as well as the rest, or they are chance.
+    level = agreements[first:end].sum() / (moving[first:end].sum() + 1e-9) / 2
+    totals = np.cumsum([0, *(agreements - max(AGREEMENT, level) * moving + STILL_CREDIT)])
+    reach = min(DOUBTFUL_ENDS, (end - first) // 2)
+    first += int(totals[first : first + reach + 1].argmin())
+    end -= int(totals[end - reach : end + 1][::-1].argmax())
+    # Two videos may share an opening, and then each show a still of its own for an hour.
+    sure = first + np.flatnonzero((agreements * moving)[first:end] > AGREEMENT)
+    if not len(sure):
+        return whole._replace(end=whole.first)
+    first, end = max(first, int(sure[0]) - STILL_ENDS), min(end, int(sure[-1]) + 1 + STILL_ENDS)
+    return whole._replace(first=whole.first + first, end=whole.first + end)

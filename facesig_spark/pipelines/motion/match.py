@@ -1,0 +1,79 @@
+"""What motion adds to a match: places of its own, and an opinion on those of the faces."""
+
+import math
+from functools import partial
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from facesig_spark.catalogue.folder import Catalogue
+from facesig_spark.motion.significance import log_search_size
+from facesig_spark.pipelines.batches import computed, map_groups
+from facesig_spark.pipelines.motion import search, stored
+from facesig_spark.settings import Settings
+from facesig_spark.stages import stage
+from facesig_spark.tasks.motion.combining import SURE_SCORE
+from facesig_spark.tasks.motion.verdicts import CAPACITY, FACES, PLACE, WITNESS, answers
+
+
+def with_motion(
+    rows: DataFrame,
+    clips: DataFrame | None,
+    catalogue: Catalogue,
+    settings: Settings,
+    among: DataFrame | None = None,
+) -> DataFrame:
+    """The faces' `rows` of `matches`, with those of the queries that have `clips` decided anew."""
+    if clips is None or settings.decide != "evidence" or not catalogue.files("motion"):
+        return rows
+    with stage("motion"):
+        every = computed(stored.current(rows.sparkSession, catalogue), now=False)
+        videos = every if among is None else every.join(among, "video_id", how="left_semi")
+        if not (seconds := search.seconds_of(videos)):
+            return rows
+        found = computed(search.places(clips, videos, seconds))
+        places = _of_kind(found, PLACE)
+        if among is not None:
+            places = places.union(_witnesses(found, clips, every, among))
+        filmed = clips.selectExpr("video_id AS query_id")
+        proposals = rows.join(filmed, "query_id", how="left_semi")
+        both = (
+            _of_kind(search.with_opinions(proposals, found, clips, videos), FACES)
+            .unionByName(
+                places.join(
+                    every.select("video_id", "length_ms", "surges"), "video_id", how="inner"
+                ),
+                allowMissingColumns=True,
+            )
+            .unionByName(_of_kind(search.capacities(clips), CAPACITY), allowMissingColumns=True)
+        )
+        is_complete = not catalogue.status().videos_without_motion
+        answer = partial(answers, settings, seconds, is_complete)
+        schema = f"{rows.schema.toDDL().replace(' NOT NULL', '')}, is_ruled_out BOOLEAN"
+        answered = computed(map_groups(both, "query_id", answer, schema))
+    others = rows.join(filmed, "query_id", how="left_anti")
+    return answered.unionByName(others, allowMissingColumns=True)
+
+
+def times_the_search(catalogue: Catalogue, among: DataFrame) -> float:
+    """How much larger a search of all the catalogue's motion is. 0 if these videos have none."""
+    if not catalogue.files("motion"):
+        return 0
+    every = stored.current(among.sparkSession, catalogue)
+    if not (part := search.seconds_of(every.join(among, "video_id", how="left_semi"))):
+        return 0
+    return math.exp(log_search_size(0, search.seconds_of(every)) - log_search_size(0, part))
+
+
+def _witnesses(found: DataFrame, clips: DataFrame, every: DataFrame, among: DataFrame) -> DataFrame:
+    """A new episode's titles are known for titles only from the episodes outside the search."""
+    hits = found.where(F.col("score") >= SURE_SCORE).selectExpr("query_id AS video_id")
+    others = every.join(among, "video_id", how="left_anti")
+    asked = clips.join(hits, "video_id", how="left_semi")
+    if (seconds := search.seconds_of(others)) and not hits.isEmpty():
+        return _of_kind(search.places(asked, others, seconds), WITNESS)
+    return _of_kind(found.limit(0), WITNESS)
+
+
+def _of_kind(rows: DataFrame, kind: str) -> DataFrame:
+    return rows.withColumn("kind", F.lit(kind))

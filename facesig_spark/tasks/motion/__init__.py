@@ -1,0 +1,1 @@
+"""Motion inside a task: its rows, its search, and its verdict beside that of the faces."""

@@ -1,0 +1,50 @@
+"""Motion and clips as rows of Arrow, and back."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from facesig_spark.motion.recurring import surges
+from facesig_spark.signature.motion import QUERY_STEP_MS, STEP_MS, THUMBNAIL, Clip, Motion
+
+Row = Mapping[str, Any]
+
+STORED = "length_ms INT, aspect FLOAT, blocks ARRAY<BINARY>, surges BINARY"
+# A query comes in parts with `thumbnails`, or whole with the `blocks` of its stored motion.
+CLIPS = "video_id STRING, aspect FLOAT, start_ms INT, thumbnails BINARY, blocks ARRAY<BINARY>"
+CLIP_MS, OVERLAP_MS = 300_000, 5000
+
+
+def stored_row(levels: np.ndarray, aspect: float) -> Row:
+    motion = Motion(np.diff(levels, axis=0), aspect)
+    return {
+        "length_ms": len(levels) * STEP_MS,
+        "aspect": aspect,
+        "blocks": motion.packed(),
+        "surges": surges(motion),
+    }
+
+
+def motion_of(row: Row) -> Motion:
+    return Motion.unpacked(row["blocks"], row["aspect"])
+
+
+def clip_rows(thumbnails: np.ndarray, from_ms: int, aspect: float) -> Iterator[Row]:
+    for part in _overlapping(len(thumbnails), QUERY_STEP_MS):
+        start_ms = from_ms + part.start * QUERY_STEP_MS
+        yield {"aspect": aspect, "start_ms": start_ms, "thumbnails": thumbnails[part].tobytes()}
+
+
+def clips_of(row: Row) -> list[Clip]:
+    if row["thumbnails"] is not None:
+        pictures = np.frombuffer(row["thumbnails"], np.uint8).reshape(-1, *THUMBNAIL)
+        return [Clip(pictures, QUERY_STEP_MS, row["aspect"], row["start_ms"])]
+    motion = motion_of(row)
+    parts = _overlapping(len(motion.changes), STEP_MS)
+    return [Clip.of(motion, part.start, part.stop) for part in parts]
+
+
+def _overlapping(count: int, every_ms: int) -> list[slice]:
+    length, overlap = CLIP_MS // every_ms, OVERLAP_MS // every_ms
+    return [slice(at, at + length + overlap) for at in range(0, max(1, count - overlap), length)]

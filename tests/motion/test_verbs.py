@@ -1,0 +1,100 @@
+"""Motion through the verbs, on Spark."""
+
+import shutil
+
+import numpy as np
+import pytest
+from deltalake import DeltaTable
+from motion.scenes import cut, inset, saved, still, swarm
+from nights import AT_ONCE
+
+import facesig_spark as facesig
+from facesig_spark.catalogue.folder import Catalogue
+from facesig_spark.pipelines.motion.stored import drop_superseded
+from facesig_spark.tasks.decisions import CHANCE, RECURRING
+from facesig_spark.tasks.motion.verdicts import TOO_STILL
+
+TITLES = cut(swarm(50), 0, 7)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def models_folder(models):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FACESIG_MODELS", str(models.embedder.parent))
+        yield
+
+
+@pytest.fixture(scope="module")
+def archive(spark, models_folder, tmp_path_factory):
+    """Five episodes with one title sequence, and a film that is held five times."""
+    folder = tmp_path_factory.mktemp("motion")
+    for number in range(5):
+        saved(folder / "in" / f"episode{number}.mp4", TITLES, cut(swarm(number), 0, 12))
+        saved(folder / "in" / f"film{number}.mp4", cut(swarm(10), 0.15 * number, 22))
+    saved(folder / "in" / "slide.mp4", still(1, 6))
+    facesig.ingest(spark, folder / "catalogue", folder / "in")
+    return folder
+
+
+@pytest.fixture
+def catalogue(archive, tmp_path):
+    return shutil.copytree(archive / "catalogue", tmp_path / "catalogue")
+
+
+def test_match_finds_footage_with_no_faces(spark, archive, tmp_path):
+    saved(tmp_path / "inset.mp4", inset(cut(swarm(1), 3, 10, 1.2), swarm(20), 4, 40, 0.5))
+    saved(tmp_path / "mix.mp4", cut(swarm(2), 0, 6), cut(swarm(20), 0, 3), cut(swarm(3), 5, 11))
+    saved(tmp_path / "other.mp4", cut(swarm(21), 0, 6))
+    saved(tmp_path / "slide.mp4", still(1, 6))
+    saved(tmp_path / "titles.mp4", TITLES, cut(swarm(22), 0, 4))
+    saved(tmp_path / "viral.mp4", cut(swarm(10), 8, 14))
+    rows = facesig.match(spark, archive / "catalogue", tmp_path).toPandas().set_index("query_id")
+
+    assert rows[~rows.accepted].reason.to_dict() == {
+        "other": CHANCE,
+        "slide": TOO_STILL,
+        "titles": RECURRING,
+    }
+    assert sorted(rows.video_id["viral"]) == [f"film{number}" for number in range(5)]
+    parts = rows.loc[["inset", "mix"]].sort_values("video_id")
+    assert list(parts.video_id) == ["episode1", "episode2", "episode3"]
+    bounds = parts[["query_start", "query_end", "video_start", "video_end"]]
+    assert np.allclose(bounds, [(0, 5.8, 10, 17), (0, 6, 7, 13), (9, 15, 12, 18)], atol=0.7)
+    assert (parts.evalue == parts.motion_evalue).all() and parts.face_evalue.isna().all()
+
+
+def test_motion_is_added_replaced_and_removed_with_its_file(spark, archive, catalogue, tmp_path):
+    def stored():
+        return sorted(DeltaTable(catalogue / "motion").to_pandas().video_id)
+
+    shutil.rmtree(catalogue / "motion")  # as in format 1
+    assert facesig.status(catalogue).videos_without_motion == 11
+    files = [archive / "in" / f"{name}.mp4" for name in ("episode0", "slide")]
+    done = facesig.ingest(spark, catalogue, files)
+    assert (done.unchanged, done.motion_added) == (2, 2)
+    assert facesig.status(catalogue).videos_without_motion == 9
+
+    other = saved(tmp_path / "episode0.mp4", cut(swarm(30), 0, 6))
+    facesig.ingest(spark, catalogue, other, replace=True)
+    queries = [saved(tmp_path / "new.mp4", cut(swarm(30), 0, 6)), archive / "in" / "episode0.mp4"]
+    rows = facesig.match(spark, catalogue, queries).where("accepted")
+    assert [row.query_id for row in rows.collect()] == ["new"]
+    facesig.remove(spark, catalogue, "slide")
+    drop_superseded(spark, Catalogue(catalogue))
+    assert stored() == ["episode0"]
+
+
+def test_nightly_finds_a_leak_that_came_before_its_original(spark, catalogue, tmp_path):
+    inbox = tmp_path / "inbox"
+    saved(inbox / "leak.mp4", cut(swarm(40), 4.1, 12)[:, :, ::-1])
+    saved(inbox / "rerun.mp4", cut(swarm(41), 0, 4), TITLES)
+    assert facesig.nightly(spark, catalogue, inbox, settings=AT_ONCE).copies == 0
+
+    # The longer of two new copies stays, though no face says which that is.
+    saved(inbox / "a_trailer.mp4", cut(swarm(40), 13, 20))
+    saved(inbox / "episode5.mp4", TITLES, cut(swarm(40), 0, 20))
+    night = facesig.nightly(spark, catalogue, inbox, ingest_new=True, settings=AT_ONCE)
+    assert (night.ingested, night.copies, night.earlier_copies) == (1, 1, 1)
+    rows = DeltaTable(catalogue / "results").to_pandas().query("accepted").set_index("query_id")
+    assert rows.video_id.to_dict() == {"leak": "episode5", "a_trailer": "episode5"}
+    assert rows.offset["leak"] == pytest.approx(11.1, abs=0.2)
