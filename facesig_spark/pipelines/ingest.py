@@ -130,9 +130,9 @@ def add(
     batch = F.lit(gallery.next_batch(target))
     signatures = without_forgotten(loaded.signatures, target)
     hashed = signatures.withColumns({"content_hash": F.xxhash64(*PACKED), "batch": batch})
-    changed = hashed.join(known, "video_id", how="left").where(
-        ~F.col("content_hash").eqNullSafe(F.col("known_hash"))
-    )
+    changed = hashed.join(known, "video_id", how="left")
+    if files is None:  # another file is other content, even if it has the same faces, or none
+        changed = changed.where(~F.col("content_hash").eqNullSafe(F.col("known_hash")))
     conflict = F.when(F.col("known_hash").isNotNull(), F.col("video_id"))
     count, quartets, replaced, example = changed.agg(
         F.count("*"), F.sum("quartets"), F.count(conflict), F.min(conflict)

@@ -75,7 +75,7 @@ def test_motion_is_added_replaced_and_removed_with_its_file(spark, archive, cata
     assert facesig.status(catalogue).videos_without_motion == 9
 
     other = saved(tmp_path / "episode0.mp4", cut(swarm(30), 0, 6))
-    facesig.ingest(spark, catalogue, other, replace=True)
+    assert facesig.ingest(spark, catalogue, other, replace=True).replaced == 1
     queries = [saved(tmp_path / "new.mp4", cut(swarm(30), 0, 6)), archive / "in" / "episode0.mp4"]
     rows = facesig.match(spark, catalogue, queries).where("accepted")
     assert [row.query_id for row in rows.collect()] == ["new"]

@@ -127,9 +127,9 @@ def test_a_killed_ingest_keeps_its_finished_batches_and_no_other_looks(
             raise KeyboardInterrupt
         write(rows, target, name)
 
-    def noted(spark, files, model):
+    def noted(spark, files, *rest):
         extracted.extend(item.file.video_id for item in files)
-        return extract(spark, files, model)
+        return extract(spark, files, *rest)
 
     with monkeypatch.context() as patch:
         patch.setattr(extraction, "MAX_SLICES", 1)
