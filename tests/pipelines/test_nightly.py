@@ -79,6 +79,8 @@ def test_a_bad_file_is_set_aside_until_it_changes_and_ids_may_recur(spark, folde
     (inbox / "frames.csv").write_text("person,start_frame,end_frame\nAnn,25,50\n")
     (inbox / "clip1.json.gz").write_bytes(b"\x1f\x8b damaged")
     (inbox / "clip2.json.gz").write_bytes(gzip.compress(b'{"person": "Ann", "start": 1, "end": 2}'))
+    crowd = {"person": np.arange(reading.MOST_AT_ONCE + 1), "start": 0, "end": 9}
+    pd.DataFrame(crowd).to_csv(inbox / "crowd.csv", index=False)
     starts = np.arange(MAX_QUARTETS_PER_VIDEO + 1)
     pd.DataFrame({"person": 1, "start_ms": starts, "end_ms": starts + 1}).to_parquet(
         inbox / "long.parquet"
@@ -92,6 +94,7 @@ def test_a_bad_file_is_set_aside_until_it_changes_and_ids_may_recur(spark, folde
     assert sorted(Path(file).name for file in summary["set_aside"]) == [
         "bad.csv",
         "clip1.json.gz",
+        "crowd.csv",
         "frames.csv",
         "long.parquet",
     ]
@@ -103,11 +106,12 @@ def test_a_bad_file_is_set_aside_until_it_changes_and_ids_may_recur(spark, folde
     with pytest.raises(SystemExit, match="0"):
         main(["nightly", str(folder / "catalogue"), str(inbox), "--report", str(page)])
     printed = capsys.readouterr()
-    assert "The rows are in" not in printed.out and printed.err.count("still set aside") == 4
+    assert "The rows are in" not in printed.out and printed.err.count("still set aside") == 5
     assert "frames.csv" in page.read_text() and f"--run {summary['run']}" in page.read_text()
 
     table(fixed=REFERENCES["e5"]).drop(columns="video_id").to_csv(inbox / "bad.csv", index=False)
-    (inbox / "long.parquet").unlink()
+    for name in ("long.parquet", "crowd.csv"):
+        (inbox / name).unlink()
     second = night(spark, folder, options=facesig.ReadOptions(fps=25))
     assert (second.files, copies(spark, folder, second.run)) == (2, [("bad", "e5")])
     assert list(second.set_aside) == [str(inbox / "clip1.json.gz")]

@@ -7,7 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
@@ -29,7 +31,7 @@ from facesig_spark.pipelines.forgotten import without_forgotten
 from facesig_spark.pipelines.load import Loaded
 from facesig_spark.pipelines.video.queries import load_queries
 from facesig_spark.pipelines.video.strangers import as_labels, strangers
-from facesig_spark.signature.packed import SIGNATURE, from_quartets
+from facesig_spark.signature.packed import SIGNATURE, from_quartets, unpack
 from facesig_spark.signature.quartets import MAX_QUARTETS_PER_VIDEO
 from facesig_spark.sources import ReadOptions, Split
 from facesig_spark.sources.failures import SetAside
@@ -37,6 +39,8 @@ from facesig_spark.sources.listing import Entry
 from facesig_spark.sources.planning import plan_each
 from facesig_spark.sources.video_files import VIDEO, is_video
 from facesig_spark.tasks.columns import Columns
+
+MOST_AT_ONCE = 1000
 
 Errors = dict[str, FacesigError]  # by identity
 
@@ -133,12 +137,25 @@ def _read(options: ReadOptions, batches: Iterator[pa.RecordBatch]) -> Iterator[C
     for file, split in task_items(batches):
         try:
             for rows in map(from_quartets, sources.read(split, options)):
+                _refuse_crowds(pa.table(rows), split.origin)
                 ids = [f"{file}\n{own}" for own in rows["video_id"].to_pylist()]
                 yield rows | {"video_id": ids}
         except Exception as error:  # such as MemoryError: whatever it is, it costs one file
             unforeseen = ReadFailure(f"{split.origin}: {error!r:.300}")
             row = as_row(error if isinstance(error, FacesigError) else unforeseen)
             yield {**row, "video_id": [f"{file}\n"]}
+
+
+def _refuse_crowds(rows: pa.Table, origin: str) -> None:
+    """The search is quadratic in those on screen together, and would hold up the other files."""
+    for row in np.flatnonzero(pc.list_value_length(rows["persons"]).to_numpy() > MOST_AT_ONCE):
+        video = unpack(rows.slice(row, 1))
+        starts, ends = np.sort(video.start_ms), np.sort(video.end_ms)
+        if (np.arange(len(starts)) - np.searchsorted(ends, starts)).max() >= MOST_AT_ONCE:
+            raise InputError(
+                f"{origin}: video {rows['video_id'][row].as_py()!r} shows over {MOST_AT_ONCE:,} "
+                "faces at once, the limit. Is its column of persons the right one?"
+            )
 
 
 def _filmed(
