@@ -37,6 +37,7 @@ class Status:
     hours: float  # from each video's first appearance to its last
     maintenance_due: bool
     videos_without_motion: int  # of those that came from video files
+    keeps_faces: bool
 
 
 class Catalogue:
@@ -48,7 +49,7 @@ class Catalogue:
         self._status: Status | None = None
         self._shards: dict[int, list[sharding.Shard]] = {}
         self._is_writing = False
-        self.buckets, self.format_version = BUCKETS, FORMAT_VERSION
+        self.buckets, self.format_version, self.keeps_faces = BUCKETS, FORMAT_VERSION, True
         if (self.location / MARKER).kind == FileType.File:
             self._read_marker()
         elif not may_be_new or not self._is_vacant():
@@ -78,6 +79,7 @@ class Catalogue:
                     f"facesig reads up to {FORMAT_VERSION}. Upgrade facesig"
                 )
             self.buckets, self.format_version = int(content["buckets"]), version
+            self.keeps_faces = bool(content.get("faces", True))
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise InputError(f"{marker.shown} is damaged: {error!r}") from error
 
@@ -113,11 +115,25 @@ class Catalogue:
     def set_buckets(self, buckets: int) -> None:
         draft, marker = self.location / f".{MARKER}", self.location / MARKER
         with marker.filesystem.open_output_stream(draft.path) as stream:
-            stream.write(
-                json.dumps({"format_version": FORMAT_VERSION, "buckets": buckets}).encode()
-            )
+            about = {
+                "format_version": FORMAT_VERSION,
+                "buckets": buckets,
+                "faces": self.keeps_faces,
+            }
+            stream.write(json.dumps(about).encode())
         marker.filesystem.move(draft.path, marker.path)
         self.buckets, self.format_version = buckets, FORMAT_VERSION
+
+    def keep_no_faces(self) -> None:
+        """From now on, whatever later commands say."""
+        with self.writing():
+            if self.files("looks"):
+                raise InputError(
+                    f"{self.location.shown} already holds face embeddings. For --no-faces, name "
+                    "a new catalogue"
+                )
+            self.keeps_faces = False
+            self.set_buckets(self.buckets)
 
     def refresh(self) -> None:
         self._files.clear()
@@ -214,6 +230,7 @@ class Catalogue:
                 hours,
                 is_due,
                 self._lacking_motion(),
+                self.keeps_faces,
             )
         return self._status
 

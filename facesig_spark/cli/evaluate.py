@@ -16,7 +16,8 @@ PAPERS_SIZE: dict[str, Any] = {"videos": 1000, "queries": 100}
 @click.option(
     "--queries",
     type=int,
-    help=f"In each cell. [default: {Study.queries}; with CATALOGUE, {Sampling.queries}]",
+    help=f"In each cell. [default: {Study.queries}; with CATALOGUE, {Sampling.queries}, "
+    f"and {Sampling.clips} clips of its video files]",
 )
 @click.option("--seed", default=Study.seed, help="The same seed gives the same queries.")
 @click.option("--full", is_flag=True, help="The paper's size: 1,000 videos, 100 queries a cell.")
@@ -28,7 +29,8 @@ PAPERS_SIZE: dict[str, Any] = {"videos": 1000, "queries": 100}
     type=whole_numbers,
     metavar="N,...",
     default=",".join(map(str, Sampling.lengths)),
-    help="Of the excerpts of CATALOGUE, in seconds.",
+    help="Of the excerpts of CATALOGUE, in seconds. Clips of its video files are "
+    f"{', '.join(map(str, Sampling.clip_lengths))} unless this is given.",
 )
 @noise_options
 @setting_options("max_evalue")
@@ -46,7 +48,7 @@ def evaluate(
     """Measure false accepts and misses, as tables and plots.
 
     Without CATALOGUE, rerun the paper's experiments on simulated films and series. With it, search
-    for degraded excerpts of its own videos. It is only read.
+    for degraded excerpts of its signatures, and edited clips of its video files. It is only read.
 
     \b
     Examples:
@@ -62,7 +64,9 @@ def evaluate(
     elif full or size.keys() - {"queries", "seed"}:
         raise click.UsageError("--full, --videos, --minutes and --only go without a CATALOGUE")
     else:
-        plan = Sampling(lengths, noise=noise, **size)
+        clips = {"clips": size["queries"]} if "queries" in size else {}
+        clips |= {"clip_lengths": lengths} if lengths != Sampling.lengths else {}
+        plan = Sampling(lengths, noise=noise, **size, **clips)
 
     from facesig_spark.catalogue.folder import Catalogue
     from facesig_spark.evaluation.evaluate import evaluate

@@ -10,10 +10,20 @@ from facesig_spark.sources.options import ReadOptions
 @click.argument("catalogue")
 @click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
 @click.option("--replace", is_flag=True, help="Overwrite known videos whose content differs.")
+@click.option(
+    "--no-faces",
+    is_flag=True,
+    help="Keep only motion: no models, no biometric data. Later commands follow the catalogue.",
+)
 @read_options
 @cluster_options
 def ingest(
-    catalogue: str, inputs: tuple[str, ...], replace: bool, options: ReadOptions, cluster: Cluster
+    catalogue: str,
+    inputs: tuple[str, ...],
+    replace: bool,
+    no_faces: bool,
+    options: ReadOptions,
+    cluster: Cluster,
 ) -> None:
     """Add videos or their signatures to a catalogue.
 
@@ -30,7 +40,7 @@ def ingest(
     Catalogue(catalogue, may_be_new=True)
     plan = sources.plan(inputs, options)
     with cluster.working("Ingesting") as spark:
-        done = ingest(spark, catalogue, plan, replace=replace, options=options)
+        done = ingest(spark, catalogue, plan, replace=replace, no_faces=no_faces, options=options)
     click.echo(
         f"Added {count(done.added, 'video')}, replaced {done.replaced:,} and left "
         f"{done.unchanged:,} unchanged; wrote {count(done.quartets, 'quartet')}."

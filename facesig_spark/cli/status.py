@@ -22,6 +22,7 @@ def status(catalogue: str, as_json: bool) -> None:
     faceless = (
         f" ({held.videos_without_faces:,} with no faces)" if held.videos_without_faces else ""
     )
+    faceless = faceless if held.keeps_faces else " (no faces are kept)"
     advice = " `facesig maintain` is due." if held.maintenance_due else ""
     if held.videos_without_motion:
         lacking = count(held.videos_without_motion, "video")

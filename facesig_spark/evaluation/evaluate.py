@@ -1,5 +1,6 @@
 """How well copies are found: in the paper's experiments, or in a real catalogue."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
@@ -9,6 +10,7 @@ from tqdm import tqdm
 from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.errors import InputError
 from facesig_spark.evaluation.catalogue_tables import catalogue_tables
+from facesig_spark.evaluation.edited_clips import clip_tables
 from facesig_spark.evaluation.excerpts import named_quartets, sample_excerpts
 from facesig_spark.evaluation.experiments import TIMED_QUERIES, Bench, found_by
 from facesig_spark.evaluation.options import Sampling, Study
@@ -27,12 +29,12 @@ def evaluate(
     settings: Settings | None = None,
     scratch: str | Path | None = None,
 ) -> Results:
-    """`plan` is a Sampling of the catalogue, or else a Study, whose catalogues go in `scratch`."""
+    """`plan` is a Sampling of the catalogue, or else a Study. Temporary files go in `scratch`."""
     settings = settings or Settings.load()
     if catalogue is None and not isinstance(plan, Sampling):
         return _on_simulations(Bench(spark, plan or Study(), settings, scratch))
     if catalogue is not None and not isinstance(plan, Study):
-        return _on_catalogue(spark, catalogue, plan or Sampling(), settings)
+        return _on_catalogue(spark, catalogue, plan or Sampling(), settings, scratch)
     raise InputError("a Sampling goes with a catalogue, and a Study without one")
 
 
@@ -56,9 +58,27 @@ def _on_simulations(bench: Bench) -> Results:
 
 
 def _on_catalogue(
-    spark: SparkSession, catalogue: str | Path, sampling: Sampling, settings: Settings
+    spark: SparkSession,
+    catalogue: str | Path,
+    sampling: Sampling,
+    settings: Settings,
+    scratch: str | Path | None,
 ) -> Results:
     source = Catalogue(catalogue)
+    if not (of_clips := clip_tables(spark, source, sampling, settings, scratch)):
+        if not source.keeps_faces and not source.status().quartets:
+            raise InputError(f"{source.location.shown}: none of its files is there and long enough")
+        return _on_signatures(spark, source, sampling, settings)
+    of_faces = Results(f"Clips of {source.location.shown}, seed {sampling.seed}.", {})
+    with suppress(InputError):  # the videos are too short for those excerpts, or show nobody
+        of_faces = _on_signatures(spark, source, sampling, settings)
+    return Results(of_faces.about, of_clips | of_faces.tables)
+
+
+def _on_signatures(
+    spark: SparkSession, source: Catalogue, sampling: Sampling, settings: Settings
+) -> Results:
+    catalogue = source.location.shown
     excerpts = sample_excerpts(spark, source, sampling).persist()
     try:
         with tqdm(total=2, desc="cutting excerpts", bar_format=BAR) as progress:

@@ -85,8 +85,13 @@ class Sampling:
     queries: int = 500  # of each length
     noise: Noise = Noise()
     seed: int = 1
+    # The same for clips of its video files, each of which is decoded, edited and read again.
+    clip_lengths: tuple[int, ...] = (5, 10, 30)
+    clips: int = 40
 
     def __post_init__(self) -> None:
-        check_range("the shortest length", min(self.lengths, default=0), 1, 10**6)
+        for lengths in (self.lengths, self.clip_lengths):
+            check_range("the shortest length", min(lengths, default=0), 1, 10**6)
+        check_range("clips", self.clips, 1, 100_000)
         check_range("queries", self.queries, 1, 100_000)
         check_range("seed", self.seed, 0, 2**32 - 1)

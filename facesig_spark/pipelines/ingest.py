@@ -59,11 +59,17 @@ def ingest(
     inputs: Inputs,
     *,
     replace: bool = False,
+    no_faces: bool = False,
     options: ReadOptions | None = None,
 ) -> Ingested:
-    """A known video id with other content is refused, unless `replace` is set."""
+    """A known video id with other content is refused, unless `replace` is set.
+
+    With `no_faces`, the catalogue keeps only the motion of video files, now and in later runs.
+    """
     target, options = Catalogue(catalogue, may_be_new=True), options or ReadOptions()
     loaded, files, plan = divided(spark, inputs, options)
+    if no_faces:
+        target.keep_no_faces()
     try:
         done = add_inputs(spark, target, loaded, files, replace, options, plan.folders)
     except Conflict as clash:
@@ -88,11 +94,14 @@ def add_inputs(
         with target.writing():
             return add(spark, target, others, replace)
 
+    from facesig_spark.faces.models import find_models
     from facesig_spark.pipelines.video.intake import Intake
     from facesig_spark.pipelines.video.model_choice import ModelChoice
 
-    model = ModelChoice.of(options.models)
+    if target.keeps_faces and not target.has("videos"):
+        find_models(options.models)  # without the models, no catalogue is begun
     with target.writing():
+        model = ModelChoice.of_catalogue(target, options.models)
         intake = Intake(spark, target, files, folders, model, replace)
         if intake.conflicts and not replace:
             video_id, origin = next(iter(intake.conflicts.items()))

@@ -23,9 +23,12 @@ def test_it_opens_whole_and_a_scan_adds_what_it_lacks(spark, folder):
     quartets = facesig.export(spark, "catalogue").collect()
     assert len(quartets) == 44 and facesig.status("catalogue").format_version == 1
 
+    with pytest.raises(facesig.InputError, match="already holds face embeddings"):
+        facesig.ingest(spark, "catalogue", "videos", no_faces=True)
+
     Path("videos/show.mp4").rename("videos/master.mp4")
     done = facesig.ingest(spark, "catalogue", "videos")
-    assert (done.added, done.replaced, done.unchanged) == (0, 0, 2)
+    assert (done.added, done.replaced, done.unchanged) == (0, 0, 2) and done.motion_added == 2
     assert facesig.status("catalogue").format_version == 2
     groups = facesig.dedup(spark, "catalogue").groups.collect()
     assert {row.video_id: (row.keep, Path(row.path).name) for row in groups} == {

@@ -53,7 +53,10 @@ def enroll(
 ) -> Enrolled:
     """A name that is enrolled again gets these pictures in place of its earlier ones."""
     target, files = Catalogue(catalogue, may_be_new=True), portraits(str(folder), exclude)
-    model = ModelChoice.of(models)
+    if (model := ModelChoice.of_catalogue(target, models)) is None:
+        raise InputError(
+            f"{target.location.shown} was made with --no-faces, and takes no portraits"
+        )
     found = map_batches(
         distribute(spark, files, parallelism(spark)), partial(_embed, model), _FOUND
     )

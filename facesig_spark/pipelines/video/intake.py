@@ -12,7 +12,7 @@ from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.catalogue.schemas import columns, ddl
 from facesig_spark.pipelines.load import Loaded, load_quartets
 from facesig_spark.pipelines.motion import stored
-from facesig_spark.pipelines.video import gallery, known_files
+from facesig_spark.pipelines.video import known_files
 from facesig_spark.pipelines.video.extraction import Surveyed, extracted, survey
 from facesig_spark.pipelines.video.model_choice import ModelChoice
 from facesig_spark.pipelines.video.persons import admitted
@@ -30,10 +30,9 @@ class Intake:
         catalogue: Catalogue,
         files: list[Split],
         folders: Sequence[str],
-        model: ModelChoice,
+        model: ModelChoice | None,
         replacing: bool,
     ) -> None:
-        gallery.refuse_another_model(catalogue, model.identifier)
         self._spark, self._catalogue, self._model = spark, catalogue, model
         surveyed, self.set_aside = survey(spark, files)
         self._by_path = {item.path: item for item in surveyed}
@@ -131,8 +130,8 @@ class Intake:
                 digests = {key: pending[key].digest for key in batch.tracks}
                 stored.record(batch.motion, digests, self._catalogue)
                 quartets, looks, needs = admitted(batch.tracks, self._catalogue)
-                faces = {"video_looks": spark.createDataFrame(needs)}
-                if looks:
+                faces = {"video_looks": spark.createDataFrame(needs)} if self._model else {}
+                if self._model and looks:
                     model = F.lit(self._model.identifier)
                     faces["looks"] = spark.createDataFrame(looks).withColumn("model", model)
                 files = [

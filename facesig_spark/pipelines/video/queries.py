@@ -6,7 +6,6 @@ from pyspark.sql import SparkSession
 
 from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.pipelines.load import Inputs, Loaded, divided, load_quartets, united
-from facesig_spark.pipelines.video import gallery
 from facesig_spark.sources import ReadOptions
 from facesig_spark.sources.failures import SetAside
 
@@ -28,8 +27,7 @@ def load_queries(
     from facesig_spark.pipelines.video.model_choice import ModelChoice
     from facesig_spark.pipelines.video.persons import recognised
 
-    model = ModelChoice.of(options.models)
-    gallery.refuse_another_model(catalogue, model.identifier)
+    model = ModelChoice.of_catalogue(catalogue, options.models)
     surveyed, set_aside = survey(spark, files)
     quartets, set_aside = [], plan.set_aside + set_aside
     batches = []
