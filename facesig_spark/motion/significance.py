@@ -11,9 +11,11 @@ from facesig_spark.signature.motion import Clip
 
 # Among non-copies from one set and speaker, places that score above s come at a rate of
 # CHANCE_RATE * exp(-NATS_PER_SCORE * s), for each second of query and each second of video.
-# Every second of a catalogue is counted as if it were that hard.
+# It was measured to fall by 6 nats a point, and the rest is a margin. Every second of a catalogue
+# is counted as if it were that hard.
 CHANCE_RATE, NATS_PER_SCORE = 1e-4, 4.0
 LEAST_QUERY_SECONDS, LEAST_CATALOGUE_SECONDS = 5.0, 1800.0
+METHOD = "1"  # raise it when the search changes, and dedup gathers its evidence again
 SIMILARITY_OF_A_COPY = 0.55  # about what an edit leaves
 
 
@@ -27,6 +29,11 @@ def log_search_size(query_seconds: float, catalogue_seconds: float) -> float:
         catalogue_seconds, LEAST_CATALOGUE_SECONDS
     )
     return math.log(CHANCE_RATE * pairs)
+
+
+def log_self_join_size(seconds: float) -> float:
+    """The same for dedup, whose e-value counts the false pairs of a whole run."""
+    return log_search_size(seconds / 2, seconds)
 
 
 def log_chance_at_one_place(score: float) -> float:

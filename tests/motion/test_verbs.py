@@ -1,6 +1,7 @@
 """Motion through the verbs, on Spark."""
 
 import shutil
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -98,3 +99,22 @@ def test_nightly_finds_a_leak_that_came_before_its_original(spark, catalogue, tm
     rows = DeltaTable(catalogue / "results").to_pandas().query("accepted").set_index("query_id")
     assert rows.video_id.to_dict() == {"leak": "episode5", "a_trailer": "episode5"}
     assert rows.offset["leak"] == pytest.approx(11.1, abs=0.2)
+
+
+def test_dedup_pairs_footage_with_no_faces_and_not_its_titles(spark, catalogue, tmp_path):
+    facesig.dedup(spark, catalogue)
+    saved(tmp_path / "in" / "bill.mp4", cut(swarm(3), 0, 12)[:, :, ::-1], cut(swarm(4), 0, 12))
+    facesig.ingest(spark, catalogue, tmp_path / "in")
+    found = facesig.dedup(spark, catalogue)
+
+    assert found.searched == 1
+    pairs = {(row.video_a, row.video_b): row.relation for row in found.pairs.collect()}
+    films = dict.fromkeys(combinations([f"film{number}" for number in range(5)], 2), "duplicate")
+    assert pairs == films | {("bill", "episode3"): "contains", ("bill", "episode4"): "contains"}
+    bounds = found.segments.where("video_b = 'episode4'").first()[2:6]
+    assert bounds == pytest.approx((12, 24, 7, 19), abs=0.7)
+    (titles,) = found.recurring.collect()
+    assert titles[1:] == pytest.approx((0, 7, 5), abs=0.7)
+    assert [tuple(row) for row in found.unchecked.collect()] == [
+        ("slide", "nobody appears in it, and its picture is too still")
+    ]

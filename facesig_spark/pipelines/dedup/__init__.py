@@ -8,7 +8,15 @@ from pyspark.sql import DataFrame, SparkSession
 from facesig_spark.catalogue import tables
 from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.pipelines.batches import computed
-from facesig_spark.pipelines.dedup import advice, files, relations, self_join, shared, verdicts
+from facesig_spark.pipelines.dedup import (
+    advice,
+    by_motion,
+    files,
+    relations,
+    self_join,
+    shared,
+    verdicts,
+)
 from facesig_spark.pipelines.dedup.unchecked import unchecked
 from facesig_spark.pipelines.recurring import listed_once
 from facesig_spark.settings import Settings
@@ -44,6 +52,7 @@ def dedup(
         if not_duplicates is not None:
             verdicts.record(spark, source, not_duplicates)
         searched = self_join.update_evidence(spark, source, settings)
+        searched = max(searched, by_motion.update_evidence(spark, source))
         files.record_checksums(spark, source)
         source.refresh()
         videos, found, judged = (
@@ -53,6 +62,8 @@ def dedup(
     barred = judged.where("NOT duplicates").select("video_a", "video_b")
 
     footage = shared.footage(found, videos, source, settings)
+    not_compared = unchecked(found, videos, source, settings)
+    footage, not_compared = by_motion.with_motion(footage, not_compared, source, settings)
     segments = tables.conformed(footage.segments, "segments")
     if source.files("video_files"):
         segments = files.with_identical(files.to_the_ends(segments, holdings), holdings)
@@ -65,7 +76,7 @@ def dedup(
         "groups": groups,
         "recurring": listed_once(footage.recurring),
         "covered": covered,
-        "unchecked": unchecked(found, videos, source, settings),
+        "unchecked": not_compared,
     }
     return Duplicates(
         **{name: _finished(rows, name) for name, rows in results.items()}, searched=searched

@@ -97,11 +97,14 @@ def with_identical(segments: DataFrame, holdings: DataFrame) -> DataFrame:
     pair = identical.select("video_a", "video_b")
     either_way = pair.union(pair.select("video_b", "video_a"))
     others = segments.join(either_way, ["video_a", "video_b"], how="left_anti")
-    return others.unionByName(identical.select(segments.columns))
+    return others.unionByName(identical, allowMissingColumns=True).select(segments.columns)
 
 
 def to_the_ends(segments: DataFrame, holdings: DataFrame) -> DataFrame:
-    """Two files that are cut alike, and agree on every face, share their titles and credits too."""
+    """Two files that are cut alike, and agree on every face, share their titles and credits too.
+
+    That is a guess, for where motion has not told how far they agree.
+    """
     rows, has_every_face = segments, F.lit(True)
     for side in "ab":
         own = holdings.selectExpr(
@@ -114,7 +117,8 @@ def to_the_ends(segments: DataFrame, holdings: DataFrame) -> DataFrame:
     before, after = "a_start - speed * b_start", "length_a - a_end - speed * (length_b - b_end)"
     is_cut_alike = F.expr(f"greatest(abs({before}), abs({after}))") <= SAME_END_SECONDS
     is_mostly_seen = F.col("a_end") - F.col("a_start") >= MOSTLY * F.col("length_a")
-    is_whole = has_every_face & is_cut_alike & is_mostly_seen
+    is_unseen = F.coalesce(F.col("motion_evalue") >= 1, F.lit(True))
+    is_whole = has_every_face & is_cut_alike & is_mostly_seen & is_unseen
     ends = {"a_start": F.lit(0.0), "b_start": F.lit(0.0)}
     ends |= {"a_end": F.col("length_a"), "b_end": F.col("length_b")}
     widened = {name: F.when(is_whole, end).otherwise(F.col(name)) for name, end in ends.items()}

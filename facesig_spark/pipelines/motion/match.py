@@ -10,6 +10,7 @@ from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.motion.significance import log_search_size
 from facesig_spark.pipelines.batches import computed, map_groups
 from facesig_spark.pipelines.motion import search, stored
+from facesig_spark.pipelines.motion.search import of_kind
 from facesig_spark.settings import Settings
 from facesig_spark.stages import stage
 from facesig_spark.tasks.motion.combining import SURE_SCORE
@@ -32,20 +33,20 @@ def with_motion(
         if not (seconds := search.seconds_of(videos)):
             return rows
         found = computed(search.places(clips, videos, seconds))
-        places = _of_kind(found, PLACE)
+        places = of_kind(found, PLACE)
         if among is not None:
             places = places.union(_witnesses(found, clips, every, among))
         filmed = clips.selectExpr("video_id AS query_id")
         proposals = rows.join(filmed, "query_id", how="left_semi")
         both = (
-            _of_kind(search.with_opinions(proposals, found, clips, videos), FACES)
+            of_kind(search.with_opinions(proposals, found, clips, videos), FACES)
             .unionByName(
                 places.join(
                     every.select("video_id", "length_ms", "surges"), "video_id", how="inner"
                 ),
                 allowMissingColumns=True,
             )
-            .unionByName(_of_kind(search.capacities(clips), CAPACITY), allowMissingColumns=True)
+            .unionByName(of_kind(search.capacities(clips), CAPACITY), allowMissingColumns=True)
         )
         is_complete = not catalogue.status().videos_without_motion
         answer = partial(answers, settings, seconds, is_complete)
@@ -71,9 +72,5 @@ def _witnesses(found: DataFrame, clips: DataFrame, every: DataFrame, among: Data
     others = every.join(among, "video_id", how="left_anti")
     asked = clips.join(hits, "video_id", how="left_semi")
     if (seconds := search.seconds_of(others)) and not hits.isEmpty():
-        return _of_kind(search.places(asked, others, seconds), WITNESS)
-    return _of_kind(found.limit(0), WITNESS)
-
-
-def _of_kind(rows: DataFrame, kind: str) -> DataFrame:
-    return rows.withColumn("kind", F.lit(kind))
+        return of_kind(search.places(asked, others, seconds), WITNESS)
+    return of_kind(found.limit(0), WITNESS)

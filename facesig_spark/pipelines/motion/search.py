@@ -20,6 +20,10 @@ def seconds_of(videos: DataFrame) -> float:
     return (videos.agg(F.sum("length_ms")).collect()[0][0] or 0) / 1000
 
 
+def of_kind(rows: DataFrame, kind: str) -> DataFrame:
+    return rows.withColumn("kind", F.lit(kind))
+
+
 def as_clips(videos: DataFrame) -> DataFrame:
     """Stored motion, as queries."""
     nothing = {"start_ms": F.lit(None).cast("int"), "thumbnails": F.lit(None).cast("binary")}

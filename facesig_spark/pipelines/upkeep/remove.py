@@ -55,7 +55,8 @@ def delete_leftovers(spark: SparkSession, catalogue: Catalogue) -> None:
             catalogue.refresh()
 
     # A video that loses a holder of its footage loses all its evidence, and so is searched again.
-    delete("evidence", lacking("evidence", "video_a").select("video_b"))
+    for table in ("evidence", "motion_evidence"):
+        delete(table, lacking(table, "video_a").select("video_b"))
     for table in tables.held(catalogue):
         if table != "videos" and "run" not in columns(table):
             for column in sorted({"video_id", "video_a", "video_b"} & set(columns(table))):

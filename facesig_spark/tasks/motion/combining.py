@@ -30,8 +30,8 @@ class Finding:
 
     @classmethod
     def of(cls, row: Row, **of_faces: Any) -> "Finding":
-        names = "video_id", "offset", "speed", "query_start", "query_end", "similarity", "score"
-        return cls(*(row[name] for name in names), **of_faces)
+        place = (row[name] for name in ("video_id", "offset", "speed", "query_start", "query_end"))
+        return cls(*place, *map(row.get, ("similarity", "score")), **of_faces)
 
     @property
     def seconds(self) -> float:

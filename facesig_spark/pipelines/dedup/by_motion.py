@@ -1,0 +1,144 @@
+"""What motion adds to dedup: pairs of its own, exact bounds, and an opinion on the faces' pairs."""
+
+import math
+from functools import partial
+
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+
+from facesig_spark.catalogue import tables
+from facesig_spark.catalogue.folder import Catalogue
+from facesig_spark.catalogue.schemas import ddl
+from facesig_spark.motion.significance import METHOD, NATS_PER_SCORE, log_self_join_size
+from facesig_spark.pipelines.batches import computed, map_groups
+from facesig_spark.pipelines.dedup import incremental
+from facesig_spark.pipelines.dedup.shared import Footage
+from facesig_spark.pipelines.motion import search, stored
+from facesig_spark.pipelines.motion.search import of_kind
+from facesig_spark.settings import Settings
+from facesig_spark.signature.order import longest_first
+from facesig_spark.stages import stage
+from facesig_spark.tasks.motion.pairs import shared_footage
+from facesig_spark.tasks.motion.verdicts import FACES, PLACE, WITNESS
+
+TOO_STILL = ", and its picture is too still"
+_PLACE = "query_id", "video_id", "offset", "speed", "query_start", "query_end", "score"
+
+
+@stage("motion")
+def update_evidence(spark: SparkSession, catalogue: Catalogue) -> int:
+    """Bring the table `motion_evidence` up to date. Returns how many videos were searched."""
+    if not catalogue.files("motion"):
+        return 0
+    videos = stored.current(spark, catalogue).withColumn("content_hash", F.xxhash64("digest"))
+    return incremental.update(catalogue, "motion_evidence", METHOD, computed(videos), _new_evidence)
+
+
+def _new_evidence(videos: DataFrame) -> DataFrame:
+    fresh, settled = videos.where("fresh"), videos.where("NOT fresh")
+    found = search.places(search.as_clips(fresh), videos, search.seconds_of(videos), True)
+    if not settled.isEmpty():
+        seconds = search.seconds_of(fresh)
+        found = found.union(search.places(search.as_clips(settled), fresh, seconds, True))
+    alone = search.capacities(search.as_clips(fresh)).groupBy("query_id")
+    rows = found.where("score > 0").unionByName(
+        alone.agg(F.sum("score").alias("score")), allowMissingColumns=True
+    )
+    return rows.selectExpr(
+        "video_id AS video_a",
+        "query_id AS video_b",
+        "offset",
+        "speed",
+        "query_start AS b_start",
+        "query_end AS b_end",
+        f"score * {NATS_PER_SCORE} AS nats",
+    )
+
+
+def with_motion(
+    footage: Footage, unchecked: DataFrame, catalogue: Catalogue, settings: Settings
+) -> tuple[Footage, DataFrame]:
+    """The faces' footage and unchecked videos, decided anew for the videos that have motion."""
+    if not catalogue.files("motion"):
+        return footage, unchecked
+    spark = unchecked.sparkSession
+    videos = computed(stored.current(spark, catalogue), now=False)
+    log_size = log_self_join_size(search.seconds_of(videos))
+    evidence = tables.read(spark, catalogue, "motion_evidence").selectExpr(
+        "video_b AS query_id",
+        "video_a AS video_id",
+        "offset",
+        "speed",
+        "b_start AS query_start",
+        "b_end AS query_end",
+        f"nats / {NATS_PER_SCORE} AS score",
+        f"nats >= {log_size - math.log(settings.max_evalue)} AS is_enough",
+    )
+    found = evidence.where("video_id IS NOT NULL").select(*_PLACE)
+    proposals, others = _as_proposals(tables.conformed(footage.segments, "segments"), videos)
+    rows = of_kind(found, PLACE).union(of_kind(_witnesses(found, videos), WITNESS))
+    rows = rows.join(videos.select("video_id", "length_ms", "surges"), "video_id", how="inner")
+    proposals = search.with_opinions(proposals, found, search.as_clips(videos), videos)
+    rows = rows.unionByName(of_kind(proposals, FACES), allowMissingColumns=True)
+    judge, schema = (
+        partial(shared_footage, settings, log_size),
+        f"{ddl('segments')}, stretch STRING",
+    )
+    segments = computed(map_groups(rows, "query_id", judge, schema))
+
+    recurring = footage.recurring.select("stretch", "video_id", "start", "end")
+    for side in "ab":
+        own = f"video_{side}", f"{side}_start", f"{side}_end"
+        recurring = recurring.union(segments.where("stretch IS NOT NULL").select("stretch", *own))
+    checked = evidence.where("video_id IS NULL").selectExpr("query_id AS video_id", "is_enough")
+    unchecked = (
+        unchecked.join(checked, "video_id", how="left")
+        .where("is_enough IS NOT TRUE")
+        .withColumn("reason", F.concat_ws("", "reason", F.when(~F.col("is_enough"), TOO_STILL)))
+    )
+    segments = segments.where("stretch IS NULL").drop("stretch").unionByName(others)
+    return Footage(segments, computed(recurring)), unchecked
+
+
+def _as_proposals(segments: DataFrame, videos: DataFrame) -> tuple[DataFrame, DataFrame]:
+    """Those between two videos with motion, each as the junior's place in the senior; the rest."""
+    rows = segments
+    for side in "ab":
+        seniority = F.struct(*longest_first(F.col("length_ms"), "video_id")).alias(f"place_{side}")
+        places = videos.select(F.col("video_id").alias(f"video_{side}"), seniority)
+        rows = rows.join(places, f"video_{side}", how="left")
+    is_b_junior = F.col("place_a") < F.col("place_b")
+    as_found = rows.where(is_b_junior.isNotNull()).selectExpr(
+        "video_b AS query_id",
+        "video_a AS video_id",
+        "a_start - speed * b_start AS offset",
+        "speed",
+        "b_start AS query_start",
+        "b_end AS query_end",
+        "evalue",
+        "true AS accepted",
+        "place_a < place_b AS is_junior",
+    )
+    proposals = as_found.where("is_junior").union(_reversed(as_found.where("NOT is_junior")))
+    return proposals, rows.where(is_b_junior.isNull()).select(segments.columns)
+
+
+def _witnesses(found: DataFrame, videos: DataFrame) -> DataFrame:
+    """A video's footage is also held by its juniors, and by the video itself."""
+    itself = videos.selectExpr(
+        "video_id", "video_id", "0D", "1D", "0D", "length_ms / 1000", "double('inf')"
+    )
+    return _reversed(found).union(itself)
+
+
+def _reversed(places: DataFrame) -> DataFrame:
+    """As if the video had been the query."""
+    turned = {
+        "query_id": "video_id",
+        "video_id": "query_id",
+        "offset": "-offset / speed",
+        "speed": "1 / speed",
+        "query_start": "offset + speed * query_start",
+        "query_end": "offset + speed * query_end",
+    }
+    return places.withColumns({name: F.expr(value) for name, value in turned.items()})
