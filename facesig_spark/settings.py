@@ -11,6 +11,7 @@ from facesig_spark.errors import InputError
 CHOICES = {"decide": ("evidence", "overlap"), "similarity": ("soft", "hard")}
 _RANGES = {
     "max_evalue": (1e-300, 1e9),
+    "max_false_share": (1e-300, 1),
     "top": (0, 1000),
     "recurring_in": (2, 20),
     "threshold": (0, 1),
@@ -26,6 +27,7 @@ _RANGES = {
 class Settings:
     decide: str
     max_evalue: float
+    max_false_share: float
     any_speed: bool
     exhaustive: bool
     top: int

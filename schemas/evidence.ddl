@@ -11,3 +11,6 @@ b_start DOUBLE
 b_end DOUBLE
 speed DOUBLE
 nats DOUBLE
+strangers FLOAT  -- the share of its pulses whose persons the other side does not show
+guest TINYINT  -- a short code for the foremost of them in a
+is_sharp BOOLEAN  -- its cuts agree to a tenth of a second

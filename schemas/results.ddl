@@ -16,5 +16,6 @@ evidence DOUBLE
 file STRING
 run BIGINT
 rechecked BOOLEAN  -- an earlier night's query, against a reference added since
+outcome STRING
 face_evalue DOUBLE
 motion_evalue DOUBLE

@@ -1,5 +1,7 @@
 """Footage so regular that unrelated videos look alike."""
 
+from itertools import pairwise
+
 import numpy as np
 from footage import quartets
 
@@ -27,3 +29,31 @@ def as_a_panel(rng, mean):
 def in_a_loop(rng, seconds):
     cuts = rng.uniform(0, 9) + np.append(0, np.tile(np.array([2, 3, 5]) * seconds, 60).cumsum())
     return quartets(*zip(np.arange(180) % 3, cuts, cuts[1:], strict=False))
+
+
+def with_wide_shots(rng, cast, seconds=600):
+    """Close-ups between shots of the whole cast."""
+    cuts = rng.uniform(2, 8, seconds // 5).cumsum()
+    shots = enumerate(pairwise(cuts))
+    return quartets(
+        *(
+            (person, *shot)
+            for number, shot in shots
+            for person in ([rng.integers(cast)] if number % 3 else range(cast))
+        )
+    )
+
+
+def in_running_order(day, slip=0.2, guest_share=0.75):
+    """The same slots every day, for two presenters and for guests who are new each day."""
+    order, today = np.random.default_rng(0), np.random.default_rng(1000 + day)
+    slots = (order.uniform(1, 12, 120).cumsum() + today.normal(0, slip, 120)).reshape(-1, 2)
+    guests = 100 * (day + 1) + np.arange(60) // 3
+    persons = np.where(order.random(60) < guest_share, guests, order.integers(2, size=60))
+    return quartets(*zip(persons, *slots.T, strict=True))
+
+
+def out_of_step(rows, rng, seconds):
+    """Each face is noticed a little late, and lost a little early."""
+    late, early = abs(rng.normal(0, seconds, (2, len(rows))))
+    return rows.assign(start=rows.start + late, end=rows.end - early).query("start < end")

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     help="A CSV of video_a,video_b: pairs to leave out, now and in later runs.",
 )
 @report_options
-@setting_options("max_evalue", "any_speed")
+@setting_options("max_evalue", "max_false_share", "any_speed")
 @cluster_options
 def dedup(
     catalogue: str,

@@ -2,7 +2,13 @@ import click
 
 from facesig_spark.cli.options import Cluster, cluster_options, read_options, setting_options
 from facesig_spark.cli.report import Wanted, report_options
-from facesig_spark.cli.words import SENTENCES, finish, match_sentence, say_skipped
+from facesig_spark.cli.words import (
+    SENTENCES,
+    finish,
+    match_sentence,
+    outcome_sentences,
+    say_skipped,
+)
 from facesig_spark.reporting.words import count
 from facesig_spark.settings import Settings
 from facesig_spark.sources.options import ReadOptions
@@ -20,7 +26,9 @@ from facesig_spark.sources.options import ReadOptions
     help="vsc: the Video Similarity Challenge's columns, for accepted rows.",
 )
 @report_options
-@setting_options("max_evalue", "any_speed", "top", "decide", "threshold", "similarity")
+@setting_options(
+    "max_evalue", "max_false_share", "any_speed", "top", "decide", "threshold", "similarity"
+)
 @read_options
 @cluster_options
 def match(
@@ -51,12 +59,11 @@ def match(
             "--threshold goes with --decide overlap. The default decision takes --max-evalue"
         )
 
-    from pyspark.sql import functions as F
-
     from facesig_spark import sources
     from facesig_spark.catalogue.folder import Catalogue
     from facesig_spark.pipelines import output
     from facesig_spark.pipelines.match import as_vsc, match_loaded
+    from facesig_spark.pipelines.outcomes import tally
     from facesig_spark.pipelines.report.matches import of_matches
     from facesig_spark.pipelines.video.queries import load_queries
 
@@ -74,13 +81,13 @@ def match(
 
     for row in matches.where("accepted OR rank = 1").head(SENTENCES):
         click.echo(match_sentence(row))
-    queries, copies = (
-        matches.where("rank = 1").agg(F.count("*"), F.count_if("accepted")).collect()[0]
-    )
+    queries, copies, unchecked, false_share = tally(matches)
     click.echo(
         f"{count(copies, 'copy', 'copies')} among {count(queries, 'query', 'queries')}."
         + (f" All rows are in {out}" if out else "")
     )
+    for line in outcome_sentences(unchecked, false_share):
+        click.echo(line)
     say_skipped(plan.skipped)
     if report:
         report.announce()

@@ -6,7 +6,14 @@ import click
 
 from facesig_spark.cli.options import Cluster, cluster_options, read_options, setting_options
 from facesig_spark.cli.report import Wanted, report_options
-from facesig_spark.cli.words import SENTENCES, SOME_SET_ASIDE, match_sentence, say_skipped, shown
+from facesig_spark.cli.words import (
+    SENTENCES,
+    SOME_SET_ASIDE,
+    match_sentence,
+    outcome_sentences,
+    say_skipped,
+    shown,
+)
 from facesig_spark.errors import ReadFailure
 from facesig_spark.reporting.words import count
 from facesig_spark.settings import Settings
@@ -29,7 +36,7 @@ if TYPE_CHECKING:
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the summary as one JSON object.")
 @report_options
-@setting_options("max_evalue", "any_speed", "settle_seconds")
+@setting_options("max_evalue", "max_false_share", "any_speed", "settle_seconds")
 @read_options
 @cluster_options
 def nightly(
@@ -94,17 +101,22 @@ def nightly(
 def _sentences(spark: "SparkSession", catalogue: str, night: "Night") -> list[str]:
     from facesig_spark.catalogue import tables
     from facesig_spark.catalogue.folder import Catalogue
+    from facesig_spark.pipelines.outcomes import tally
 
     lines: list[str] = []
-    if night.copies or night.earlier_copies:
-        rows = tables.read(spark, Catalogue(catalogue), "results")
-        rows = rows.where(f"accepted AND run = {night.run}").orderBy("query_id", "file", "rank")
-        lines += map(match_sentence, rows.head(SENTENCES))
+    caveats: list[str] = []
+    if night.queries or night.earlier_copies:
+        rows = tables.read(spark, Catalogue(catalogue), "results").where(f"run = {night.run}")
+        copies = rows.where("accepted").orderBy("query_id", "file", "rank")
+        lines += map(match_sentence, copies.head(SENTENCES))
+        tonight = tally(rows.where("NOT rechecked"))
+        caveats = outcome_sentences(tonight.unchecked, tonight.false_share)
     lines += [
         f"Matched {count(night.files, 'file')}; {night.waiting:,} still being written.",
         f"{count(night.copies, 'copy', 'copies')} among "
         f"{count(night.queries, 'query', 'queries')}, "
         f"and {night.earlier_copies:,} among those of earlier nights.",
+        *caveats,
         f"Ingested {count(night.ingested, 'video')}.",
     ]
     if night.not_ingested:

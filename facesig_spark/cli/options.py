@@ -127,6 +127,7 @@ read_options = option_group(
 
 _SETTINGS: dict[str, dict[str, Any]] = {
     "max_evalue": {"type": float, "help": "Accept what chance would give this often at most."},
+    "max_false_share": {"type": float, "help": "Expect at most this share of matches to be false."},
     "any_speed": {"is_flag": True, "default": None, "help": "Search rates from 0.8 to 1.25."},
     "top": {
         "type": int,

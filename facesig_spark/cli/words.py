@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from facesig_spark.reporting.words import clock
+from facesig_spark.reporting.words import clock, count
 
 SOME_SET_ASIDE = 3
 SENTENCES = 20
@@ -42,7 +42,7 @@ def finish(set_aside: list[tuple[str, str]]) -> None:
 
 def match_sentence(row: Any) -> str:
     if not row.accepted:
-        return f"{shown(row.query_id)} is not accepted: {row.reason}."
+        return f"{shown(row.query_id)} is {row.outcome}: {row.reason}."
     speed = f" at {row.speed:.3f} times its speed" if abs(row.speed - 1) >= 0.005 else ""
     if row.evalue is None:
         basis = f"similarity {row.similarity:.2f}"
@@ -52,6 +52,19 @@ def match_sentence(row: Any) -> str:
         f"{shown(row.query_id)} {clock(row.query_start)}-{clock(row.query_end)} is a copy of "
         f"{shown(row.video_id)} {clock(row.video_start)}-{clock(row.video_end)}{speed} ({basis})."
     )
+
+
+def outcome_sentences(unchecked: int, false_share: float | None) -> list[str]:
+    """What a count of copies leaves unsaid."""
+    lines = []
+    if false_share is not None:
+        share = f"About {false_share:.2%}" if false_share >= 1e-4 else "Under 0.01%"
+        lines.append(f"{share} of the copies are expected to be false matches.")
+    if unchecked:
+        lines.append(
+            f"Unchecked, as a copy could have been missed: {count(unchecked, 'query', 'queries')}."
+        )
+    return lines
 
 
 def pair_sentence(row: Any) -> str:

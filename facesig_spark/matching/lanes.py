@@ -6,6 +6,7 @@ from facesig_spark.matching.compiled.jit import inner, kernel
 from facesig_spark.signature.arrays import Floats, Ints, Records, Signatures
 
 MS = 0.001  # one millisecond, in seconds
+TOUCHING_MS = 250  # pulses of one person that lie closer, or overlap by less, only touch
 NOBODY = -1  # in place of a lane
 EXTENT = np.dtype([("low", np.float64), ("high", np.float64)])
 
@@ -64,7 +65,8 @@ def as_pulses(signatures: Signatures, closed_ms: int | Ints = 0) -> Signatures:
     """Drop what adds nothing to a person's on/off signal: empty quartets and those inside others.
 
     Gaps shorter than `closed_ms`, which may differ for each signature, are closed.
-    Ends then rise along a lane, as starts do. Confidence may not be carried over.
+    Pulses that barely overlap are made to touch. Ends then rise along a lane, as starts do.
+    Confidence may not be carried over.
     """
     if not np.any(closed_ms) and is_disjoint(signatures):
         return signatures
@@ -88,6 +90,8 @@ def _pulses(signatures: Signatures, closed_ms: Ints) -> Signatures:
                 continue
             if count > first and begins == start[count - 1]:
                 count -= 1
+            if count > first and 0 < end[count - 1] - begins < TOUCHING_MS:
+                end[count - 1] = begins
             start[count], end[count] = begins, ends
             count += 1
         first_quartet[lane + 1] = count

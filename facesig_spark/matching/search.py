@@ -5,9 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facesig_spark.matching.lanes import as_pulses, extents
+from facesig_spark.matching.crowds import without_crowds, without_echoes
+from facesig_spark.matching.lanes import MS, as_pulses, extents
+from facesig_spark.matching.score.faults import BRIEF_GAP
 from facesig_spark.matching.score.fitting import SURE
-from facesig_spark.matching.score.verify import LONGER, Quota, drop_repeats, verify
+from facesig_spark.matching.score.verify import (
+    LONGER,
+    UNCOUNTED,
+    Quota,
+    drop_repeats,
+    fill_distinct,
+    verify,
+)
 from facesig_spark.matching.segments import SEGMENT
 from facesig_spark.matching.shortlist.inverted_index import index_probes
 from facesig_spark.matching.shortlist.probes import CELL, Probes, make_probes
@@ -16,24 +25,29 @@ from facesig_spark.matching.shortlist.scan import scan
 from facesig_spark.matching.shortlist.scope import Scope, Videos
 from facesig_spark.matching.shortlist.seeds import TIERS, new_shortlist, take_strong
 from facesig_spark.matching.shortlist.unnamed import is_unnamed, scan_unnamed
+from facesig_spark.matching.shortlist.views import names_only, views_of
 from facesig_spark.matching.shortlist.windows import BRIEF_PULSES
-from facesig_spark.matching.significance import ALIKE_RATIO
+from facesig_spark.matching.significance import (
+    ALIKE_RATIO,
+    ENOUGH_DISTINCT_EDGES,
+    ENOUGH_PAIRED_EDGES,
+)
 from facesig_spark.matching.speeds import speed_groups
-from facesig_spark.signature.arrays import Floats, Ints, Records, Signatures
+from facesig_spark.signature.arrays import Floats, Ints, Records, Signatures, sizes
 
 LONG_PULSES = 64
-# A probe bridges briefer gaps, or a splitting tracker's would drown its edges.
-GAP_MS, UNNAMED_GAP_MS = 500, 1500
+BRIEF_GAP_MS = int(BRIEF_GAP / MS)
 # Without names a seed says less, so more are followed.
 UNNAMED_SEEDS, UNNAMED_PATIENCE = 64, 16
 VIDEOS_PER_ROUND = 256  # probes retire between rounds
+SELF_JOIN_SEEDS = 8  # for a whole video, beside its strong ones
 
 
 @dataclass(frozen=True)
 class SelfJoin:
     """Query `q` meets the first `before[q]` videos, if it or the video is fresh.
 
-    What it finds in a video depends on that pair alone. Videos must come longest first.
+    Videos must come longest first.
     """
 
     before: Ints
@@ -45,6 +59,16 @@ class Found(NamedTuple):
     segments: Records
     searched: Floats  # [query, tier]: seconds of displacement scanned
     distinct_edges: Floats  # [query]
+    solid_edges: Floats  # [query]: no more than are left if a recogniser closes all brief gaps
+
+
+def can_count(found: Found) -> np.ndarray:
+    """Flags the segments that could be accepted, at some e-value."""
+    segments = found.segments
+    is_telling = found.distinct_edges[segments["query"]] >= ENOUGH_DISTINCT_EDGES
+    return (
+        is_telling & (segments["informative_edges"] >= ENOUGH_PAIRED_EDGES) & (segments["nats"] > 0)
+    )
 
 
 def search(
@@ -62,18 +86,23 @@ def search(
     With `holders`, footage is sought only until that many videos are known to hold it.
     """
     options = _Options(pruning, any_speed, top, holders, self_join)
-    state = _Search(as_pulses(queries), as_pulses(videos), options)
+    queries, videos = (without_crowds(as_pulses(side)) for side in (queries, videos))
+    state = _Search(queries, videos, options)
     segments, last = [np.empty(0, SEGMENT)], 0
     while (first := last) < videos.size:
         strong, last = state.scan(first, first + VIDEOS_PER_ROUND if holders else videos.size)
-        segments += state.follow(strong)
+        segments += [state.verified(strong)] if self_join else state.follow(strong)
         state.retire(last)
+    if self_join:
+        segments.append(state.verified(state.best_of_each_query()))
+    fill_distinct(state.queries, state.distinct)
 
     found = np.concatenate(segments)
     found = drop_repeats(found[np.lexsort((-found["nats"], found["video"], found["query"]))])
     searched = np.zeros((queries.size, TIERS), np.float32)
     np.add.at(searched, state.probes.query, state.shortlist.searched * CELL)
-    return Found(found, searched, state.distinct)
+    solid = np.minimum(state.distinct, 2 * sizes(as_pulses(queries, BRIEF_GAP_MS)) - 2).clip(0)
+    return Found(found, searched, state.distinct, solid)
 
 
 class _Options(NamedTuple):
@@ -88,33 +117,40 @@ class _Search:
     """What a search keeps from one round of videos to the next."""
 
     def __init__(self, queries: Signatures, videos: Signatures, options: _Options) -> None:
-        self.queries, self.options, pruning = queries, options, options.pruning
-        people, query_slot = np.unique(queries.person, return_inverse=True)
-        place = np.searchsorted(people, videos.person)
-        slot = np.where(np.append(people, 0)[place] == videos.person, place + 1, 0)
-        self.videos = Videos(videos, extents(videos), slot, is_unnamed(videos))
+        self.options, pruning = options, options.pruning
+        # The scan keeps the echoes, as it could not leave the same persons out of each video.
+        self.queries = without_echoes(queries)
+        self.is_unnamed = is_unnamed(queries)
+        is_unnamed_video = is_unnamed(videos)
+        views = views_of(queries, self.is_unnamed | is_unnamed_video.any())
+        people, view_slot = np.unique(views.signatures.person, return_inverse=True)
+        named = names_only(videos)
+        place = np.searchsorted(people, named.person)
+        slot = np.where(np.append(people, 0)[place] == named.person, place + 1, 0)
+        appearances = np.bincount(slot, np.diff(named.first_quartet), len(people) + 2)
+        self.named_videos = Videos(named, extents(videos), slot, is_unnamed_video, appearances == 0)
+        self.videos = self.named_videos._replace(signatures=videos)
 
-        bridged = as_pulses(queries, np.where(is_unnamed(queries), UNNAMED_GAP_MS, GAP_MS))
         long_from = 2 * BRIEF_PULSES if options.self_join else LONG_PULSES
-        self.probes = make_probes(
-            bridged, query_slot + 1, speed_groups(options.any_speed), long_from
-        )
-        appearances = np.bincount(slot, np.diff(videos.first_quartet), len(people) + 2)
+        speeds = speed_groups(options.any_speed)
+        probes = make_probes(views.signatures, view_slot + 1, speeds, long_from)
+        view = probes.query
+        self.probes = probes._replace(query=views.query[view])
+        self.by_timing = views.by_timing[view]  # [probe]
         self.index = index_probes(
             self.probes, pruning.least_agreement(appearances), pruning.least_share
         )
-        self.scope = self._new_scope()
+        self.scope = self._new_scope(is_part=np.bincount(view)[view] > len(speeds))
 
-        self.by_timing = self.scope.is_unnamed | self.videos.is_unnamed.any()  # [probe]
-        self.named_seeds = pruning.seeds * options.top
-        kept = max(self.named_seeds, UNNAMED_SEEDS * self.by_timing.any()) if pruning.seeds else 0
-        self.shortlist = new_shortlist(len(self.probes.query), kept)
+        self.named_seeds = kept = pruning.seeds * options.top
+        if self.by_timing.any() and not options.self_join:
+            kept = max(kept, UNNAMED_SEEDS)
+        self.shortlist = new_shortlist(len(view), kept)
         self.quota = self._new_quota()
-        # Until a query is described, all but its outermost edges are taken to count.
-        pulses = np.diff(queries.first_quartet[queries.first_lane])
-        self.distinct, self.is_short = np.maximum(0.0, 2.0 * pulses - 2), pulses <= 2 * LONG_PULSES
+        self.distinct = np.where(sizes(queries) > 0, UNCOUNTED, 0.0)
+        self.is_short = sizes(queries) <= 2 * LONG_PULSES
 
-    def _new_scope(self) -> Scope:
+    def _new_scope(self, is_part: np.ndarray) -> Scope:
         owner, queries, videos = self.probes.query, self.queries.size, self.videos.signatures.size
         meets = self.options.self_join or SelfJoin(
             np.full(queries, videos), np.ones(queries, bool), np.ones(videos, bool)
@@ -124,8 +160,8 @@ class _Search:
             before=before,
             fresh_probe=meets.fresh_query[owner],
             fresh_video=meets.fresh_video,
-            is_part=np.bincount(owner)[owner] > len(speed_groups(self.options.any_speed)),
-            is_unnamed=is_unnamed(self.queries)[owner],
+            is_part=is_part,
+            is_unnamed=self.is_unnamed[owner],
             first_probe=np.searchsorted(np.maximum.accumulate(before), np.arange(videos), "right"),
         )
 
@@ -142,17 +178,21 @@ class _Search:
 
     def scan(self, first: int, last: int) -> tuple[Records, int]:
         """The strong seeds, and the video before which the scan stopped."""
-        probes, videos, scope = self.probes, self.videos, self.scope
-        between, near = (
-            (first, min(last, videos.signatures.size)),
-            self.options.pruning.near_the_best,
+        probes, near = self.probes, self.options.pruning.near_the_best
+        between, scope = (
+            (first, min(last, self.videos.signatures.size)),
+            self._only(~self.by_timing),
         )
         self.shortlist, last = scan(
-            probes, self.index, videos, between, scope, near, self.shortlist
+            probes, self.index, self.named_videos, between, scope, near, self.shortlist
         )
         if self.by_timing.any():
-            self.shortlist = scan_unnamed(probes, videos, (first, last), scope, self.shortlist)
+            scope = self._only(self.by_timing)
+            self.shortlist = scan_unnamed(probes, self.videos, (first, last), scope, self.shortlist)
         return take_strong(self.shortlist), last
+
+    def _only(self, probes: np.ndarray) -> Scope:
+        return self.scope._replace(before=np.where(probes, self.scope.before, 0))
 
     def follow(self, strong: Records) -> list[Records]:
         """The segments of the strong seeds and of the shortlist, which is emptied."""
@@ -161,15 +201,22 @@ class _Search:
         is_kept = best["score"] > -np.inf
         contends = _contenders(best, strong, self.probes, self.options.pruning)
         contends[self.by_timing] = is_kept[self.by_timing]
-        found = self._verify(np.concatenate([strong, best[contends]]))
+        found = self.verified(np.concatenate([strong, best[contends]]))
         # Where a part of a short query is a copy, its lesser seeds may be the other parts.
         parts = found[(found["nats"] > SURE) & (found["tier"] == 0)]
         is_spliced = np.isin(owner, parts["query"]) & self.is_short[owner]
-        others = self._verify(best[is_spliced[:, np.newaxis] & is_kept & ~contends])
+        others = self.verified(best[is_spliced[:, np.newaxis] & is_kept & ~contends])
         best["score"] = -np.inf
         return [found, others]
 
-    def _verify(self, seeds: Records) -> Records:
+    def best_of_each_query(self) -> Records:
+        """Shared footage has many windows, and one seed is enough to find all of it."""
+        seeds = self.shortlist.best[self.shortlist.best["score"] > -np.inf]
+        seeds = seeds[np.lexsort((-seeds["score"], self.probes.query[seeds["probe"]]))]
+        query = self.probes.query[seeds["probe"]]
+        return seeds[np.arange(len(seeds)) - np.searchsorted(query, query) < SELF_JOIN_SEEDS]
+
+    def verified(self, seeds: Records) -> Records:
         query, neighbourhood = self.probes.query[seeds["probe"]], np.empty(self.queries.size, int)
         neighbourhood[query] = seeds["video"]  # queries of one video in a row find it in the cache
         seeds = seeds[np.lexsort((-seeds["score"], seeds["video"], query, neighbourhood[query]))]

@@ -43,3 +43,13 @@ def choose_speed(fitted: float, error: float, any_speed: bool) -> tuple[float, f
         if fit > best_fit:
             best, best_prior, best_fit = speed, np.log(prior), fit
     return best, best_prior
+
+
+@inner
+def nearest_standard(speed: float, any_speed: bool) -> tuple[float, float]:
+    """The standard rate that is nearest, and the nats to add for having chosen it."""
+    nearest = 0
+    for index in range(len(STANDARD)):
+        if abs(STANDARD[index] - speed) < abs(STANDARD[nearest] - speed):
+            nearest = index
+    return STANDARD[nearest], np.log(STANDARD_PRIOR[nearest] * (1 - ANY_SPEED_PRIOR * any_speed))

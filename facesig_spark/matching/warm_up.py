@@ -3,6 +3,7 @@
 import numpy as np
 
 from facesig_spark.matching.context import contexts
+from facesig_spark.matching.decoys import decoys_of
 from facesig_spark.matching.lanes import extents
 from facesig_spark.matching.paper import search as paper
 from facesig_spark.matching.paper.overlap import as_signal, similarities
@@ -16,6 +17,7 @@ if __name__ == "__main__":
     segments = search(signatures, signatures).segments
     labelled = signatures._replace(person=signatures.person - 1)
     assigned(labelled, labelled, search(labelled, labelled).segments)
+    decoys_of(signatures, zeros[:1], zeros[:1])
     signal = as_signal(signatures, False)
     similarities(signal, signal, segments, True)
     contexts(signal, segments, extents(signal))

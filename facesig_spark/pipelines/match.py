@@ -9,7 +9,7 @@ from pyspark.sql import DataFrame, SparkSession
 from facesig_spark.catalogue import tables
 from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.catalogue.schemas import ddl
-from facesig_spark.pipelines import shards
+from facesig_spark.pipelines import calibration, outcomes, shards
 from facesig_spark.pipelines.assignments import with_names
 from facesig_spark.pipelines.batches import computed, map_groups
 from facesig_spark.pipelines.load import Inputs, Loaded
@@ -20,10 +20,10 @@ from facesig_spark.settings import Settings
 from facesig_spark.sources import ReadOptions
 from facesig_spark.sources.failures import SET_ASIDE, SetAside
 from facesig_spark.stages import stage
-from facesig_spark.tasks.decisions import decide
+from facesig_spark.tasks.decisions import WORKINGS, decide
 from facesig_spark.tasks.searches import find_copies
 
-DECIDED = f"{ddl('matches')}, stretch STRING"
+DECIDED = f"{ddl('matches')}, {WORKINGS}"
 
 
 def match(
@@ -51,19 +51,26 @@ def match_loaded(
     """`among` narrows the search to some of the catalogue's videos."""
     # Join: each query goes to the shards that show its persons.
     joined = shards.join(loaded.signatures, loaded.quartets, source, settings, among)
-    # Score: each task finds where its queries lie in its shard, and with what evidence.
-    found = shards.score(joined, partial(find_copies, settings))
-    # Reduce and decide: a query's findings in all shards meet, and are ranked and judged.
-    decide_query = partial(decide, settings, source.status().videos == 0)
     with stage("search"):
-        rows = computed(map_groups(found, "query_id", decide_query, DECIDED))
+        # Score: each task finds where its queries lie in its shard, and where some decoys do.
+        decoys = calibration.decoys_per_query(loaded.signatures, source)
+        found = computed(shards.score(joined, partial(find_copies, settings, decoys)))
+        chance = calibration.calibrated(found)
+        # Reduce and decide: a query's findings in all shards meet, and are ranked and judged.
+        decide_query = partial(decide, settings, chance, source.status().videos == 0)
+        real = found.where("is_decoy IS NULL")
+        rows = computed(map_groups(real, "query_id", decide_query, DECIDED))
     rows = without_recurring(rows, loaded.signatures, source, settings)
     rows = with_motion(rows, loaded.clips, source, settings, among)
+    rows = outcomes.concluded(rows, settings)
     rows = with_names(rows, loaded.signatures, source)
     if set_aside:
         unread = spark.createDataFrame(
-            [(file.video_id, 1, False, SET_ASIDE + file.reason) for file in set_aside],
-            "query_id STRING, rank INT, accepted BOOLEAN, reason STRING",
+            [
+                (file.video_id, 1, False, SET_ASIDE + file.reason, outcomes.UNCHECKED)
+                for file in set_aside
+            ],
+            "query_id STRING, rank INT, accepted BOOLEAN, reason STRING, outcome STRING",
         )
         rows = rows.unionByName(unread, allowMissingColumns=True)
     return computed(tables.conformed(rows, "matches").orderBy("query_id", "rank"))

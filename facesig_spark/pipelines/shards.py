@@ -26,8 +26,8 @@ from facesig_spark.settings import Settings
 from facesig_spark.signature.order import longest_first
 from facesig_spark.signature.packed import SIGNATURE
 from facesig_spark.tasks.columns import Columns
-from facesig_spark.tasks.decisions import FINDINGS
 from facesig_spark.tasks.grid import Grid, Search
+from facesig_spark.tasks.judged import FINDINGS
 
 LEAST_SLICE_QUARTETS = 2_000  # fewer aren't worth reading a shard again
 FEW_SHARDS = 2  # with no more, looking keys up takes longer than any search that it could spare

@@ -1,5 +1,6 @@
 """Many signatures as flat arrays, the form that the kernels read."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -103,5 +104,30 @@ def keep_lanes(signatures: Signatures, stays: np.ndarray) -> Signatures:
         offsets(counts[stays]),
         signatures.start_ms[rows],
         signatures.end_ms[rows],
-        signatures.confidence[rows],
+        signatures.confidence[rows] if len(signatures.confidence) else signatures.confidence,
     )
+
+
+def keep_signatures(signatures: Signatures, stays: np.ndarray) -> Signatures:
+    if stays.all():
+        return signatures
+    lanes = np.diff(signatures.first_lane)
+    kept = keep_lanes(signatures, np.repeat(stays, lanes))
+    return kept._replace(first_lane=offsets(lanes[stays]))
+
+
+def concatenated(parts: Sequence[Signatures]) -> Signatures:
+    """Without their confidences, which the search does not read."""
+    return Signatures(
+        offsets(np.concatenate([np.diff(part.first_lane) for part in parts])),
+        np.concatenate([part.person for part in parts]),
+        offsets(np.concatenate([np.diff(part.first_quartet) for part in parts])),
+        np.concatenate([part.start_ms for part in parts]),
+        np.concatenate([part.end_ms for part in parts]),
+        np.empty(0, np.float32),
+    )
+
+
+def sizes(signatures: Signatures) -> NDArray[np.int64]:
+    """The number of quartets in each."""
+    return np.diff(signatures.first_quartet[signatures.first_lane])

@@ -1,27 +1,26 @@
 """The reduce: a query's findings in all shards become its ranked and judged rows."""
 
-from typing import NamedTuple
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from facesig_spark.matching.calibration import Calibration
 from facesig_spark.matching.significance import (
-    ENOUGH_DISTINCT_EDGES,
     ENOUGH_PAIRED_EDGES,
-    log_evalues,
+    LEAST_SEARCH,
+    LIKELY_LOG_BOUND,
 )
 from facesig_spark.settings import Settings
-from facesig_spark.signature.packed import binary_values
-from facesig_spark.tasks.columns import Columns, numbered
+from facesig_spark.tasks.columns import Columns
+from facesig_spark.tasks.judged import Judged, judge
+from facesig_spark.tasks.running_orders import has_rivals, rests_on_other_names
 from facesig_spark.tasks.stretches import name_stretches
 
-FINDINGS = """
-    query_id STRING, quartets INT, distinct_edges FLOAT, searched BINARY,
-    video_id STRING, offset DOUBLE, speed DOUBLE, low DOUBLE, high DOUBLE, nats DOUBLE,
-    informative_edges FLOAT, tier INT, similarity DOUBLE, query_seconds DOUBLE,
-    video_seconds DOUBLE, context BINARY, assignment STRING
+# What the later steps need, beside the columns of `matches`.
+WORKINGS = """
+    stretch STRING, strangers DOUBLE, nats_per_edge DOUBLE, solid_edges DOUBLE, needed_nats DOUBLE
 """
+FITTING_NATS = 8.0  # about what any match pays for its offset, its timing noise and its faults
 
 NO_FACES = "can't be judged: nobody appears in the query"
 EMPTY = "the catalogue is empty"
@@ -30,61 +29,32 @@ NOTHING_ALIKE = "no video shows these people in such a pattern"
 CHANCE = "no better than chance"
 LOW_SIMILARITY = "similarity below the threshold"
 RECURRING = "recurring footage, such as a title sequence or an advert"
-_REASONS = pa.array([None, NO_FACES, EMPTY, TOO_PLAIN, NOTHING_ALIKE, CHANCE, LOW_SIMILARITY])
-
-WITNESS_EVALUE = 0.05  # a holder this likely counts towards footage being recurring
-
-
-class Judged(NamedTuple):
-    about: pa.Table  # one row for each query
-    segments: pa.Table
-    query: np.ndarray  # of each segment
-    log_evalue: np.ndarray
-    is_plain: np.ndarray  # of each query
+RUNNING_ORDER = "fits several videos with other guests about equally, as a running order does"
+OTHER_NAMES = "the timing fits, but many of the names differ"
+RUN_TOO_LARGE = "not sure enough for a run with so few copies among its queries"
+TOO_LITTLE = "too little to go on: a copy this short or this noisy could be missed"
+DOUBTS = (RUNNING_ORDER, OTHER_NAMES)
+_REASONS = pa.array(
+    [None, NO_FACES, EMPTY, TOO_PLAIN, NOTHING_ALIKE, CHANCE, LOW_SIMILARITY, *DOUBTS]
+)
 
 
-def judge(findings: pa.Table) -> Judged:
-    """Add up what the shards searched, which an e-value depends on."""
-    query, is_about = numbered(findings["query_id"]), findings["video_id"].is_null().to_numpy()
-    about, segments = findings.filter(is_about), findings.filter(~is_about)
-    first = np.flatnonzero(np.diff(query[is_about], prepend=-1))
-    if about["searched"].null_count:  # the paper's search has no e-value
-        return Judged(
-            about.take(first),
-            segments,
-            query[~is_about],
-            np.full(len(segments), np.nan),
-            np.zeros(len(first), bool),
-        )
-    searched = binary_values(about["searched"], np.float32).reshape(len(about), -1)
-    searched = np.add.reduceat(searched, first, dtype=float)
-    distinct = np.minimum.reduceat(about["distinct_edges"].to_numpy(), first)
-    is_plain = distinct < ENOUGH_DISTINCT_EDGES
-    nats, edges, tier = (
-        segments[name].to_numpy() for name in ("nats", "informative_edges", "tier")
-    )
-    log_evalue = log_evalues(nats, edges, tier, query[~is_about], searched, distinct)
-    return Judged(about.take(first), segments, query[~is_about], log_evalue, is_plain)
-
-
-def decide(settings: Settings, catalogue_is_empty: bool, findings: pa.Table) -> Columns:
-    """Rows of `matches` in their order, with a `stretch` where it may be recurring footage."""
+def decide(
+    settings: Settings, calibration: Calibration, catalogue_is_empty: bool, findings: pa.Table
+) -> Columns:
+    """Rows of `matches` in their order, with their WORKINGS and no `outcome` yet."""
     # In one order, so that the answers don't depend on the order of arrival.
     by_place = [(name, "ascending") for name in ("query_id", "video_id", "low")]
-    about, segments, query, log_evalue, is_plain = judge(findings.sort_by(by_place))
-    similarity = segments["similarity"].to_numpy()
+    judged = judge(findings.sort_by(by_place))
+    about, segments, query, log_evalue, _, is_plain = judged
     if settings.decide == "overlap":
-        merit, reason = (
-            -similarity,
-            _reason((similarity < settings.threshold - 1e-9, LOW_SIMILARITY)),
-        )
+        similarity = segments["similarity"].to_numpy()
+        merit = -similarity
+        reason = _reason((similarity < settings.threshold - 1e-9, LOW_SIMILARITY))
     else:
-        is_thin = segments["informative_edges"].to_numpy() < ENOUGH_PAIRED_EDGES
-        is_chance = log_evalue > np.log(settings.max_evalue)
-        merit, reason = (
-            log_evalue,
-            _reason((is_plain[query], TOO_PLAIN), (is_chance, CHANCE), (is_thin, TOO_PLAIN)),
-        )
+        stratum = about["stratum"].to_numpy()[query]
+        merit = log_evalue = calibration.log_evalues(judged.log_bound, stratum)
+        reason = _reason_against(judged, log_evalue > np.log(settings.max_evalue))
     video = pc.rank(segments["video_id"], tiebreaker="dense").to_numpy()
     order = np.lexsort((merit, reason > 0, query))
     order = order[_worth_listing(query[order], video[order], reason[order] == 0, settings.top)]
@@ -100,18 +70,36 @@ def decide(settings: Settings, catalogue_is_empty: bool, findings: pa.Table) -> 
     reasons = np.concatenate([reason[order], why_unmatched[unmatched]])
     row = pa.concat_arrays([pa.array(order), pa.nulls(len(unmatched), pa.int64())])
     rank = np.arange(len(order)) - np.searchsorted(query[order], query[order]) + 1
+    of_segments, of_queries = _figures(segments, log_evalue), {}
+    if settings.decide == "evidence":
+        of_segments |= _recogniser_figures(judged)
+        of_queries = _query_figures(judged, calibration, settings.max_evalue)
     return {
-        name: pa.array(values, from_pandas=True).take(row)
-        for name, values in _figures(segments, log_evalue).items()
-    } | {
+        **{name: pa.array(each, from_pandas=True).take(row) for name, each in of_segments.items()},
+        **{name: each[owner] for name, each in of_queries.items()},
         "query_id": about["query_id"].take(owner),
         "video_id": segments["video_id"].take(row),
         "rank": np.concatenate([rank, np.ones(len(unmatched), int)]),
         "accepted": reasons == 0,
         "assignment": segments["assignment"].take(row),
         "reason": _REASONS.take(reasons),
-        "stretch": _stretches(segments, query, log_evalue, reason == 0).take(row),
+        "stretch": _stretches(judged, reason == 0).take(row),
     }
+
+
+def _reason_against(judged: Judged, is_chance: np.ndarray) -> np.ndarray:
+    segments, query = judged.segments, judged.query
+    low, high = segments["low"].to_numpy(), segments["high"].to_numpy()
+    return _reason(
+        (judged.is_plain[query], TOO_PLAIN),
+        (is_chance, CHANCE),
+        (segments["informative_edges"].to_numpy() < ENOUGH_PAIRED_EDGES, TOO_PLAIN),
+        (
+            has_rivals(segments, query, low, high, judged.log_bound < LIKELY_LOG_BOUND),
+            RUNNING_ORDER,
+        ),
+        (rests_on_other_names(segments), OTHER_NAMES),
+    )
 
 
 def _reason(*causes: tuple[np.ndarray, str]) -> np.ndarray:
@@ -156,14 +144,34 @@ def _figures(segments: pa.Table, log_evalue: np.ndarray) -> dict[str, np.ndarray
     }
 
 
-def _stretches(
-    segments: pa.Table, query: np.ndarray, log_evalue: np.ndarray, accepted: np.ndarray
-) -> pa.Array:
+def _recogniser_figures(judged: Judged) -> dict[str, np.ndarray]:
+    low, high, whole, nats = (
+        judged.segments[name].to_numpy() for name in ("low", "high", "query_seconds", "nats")
+    )
+    edges = judged.about["solid_edges"].to_numpy()[judged.query] * (high - low) / whole
+    strangers = judged.segments["strangers"].to_numpy()
+    return {"nats_per_edge": (nats + FITTING_NATS) / np.maximum(edges, 1), "strangers": strangers}
+
+
+def _query_figures(
+    judged: Judged, calibration: Calibration, max_evalue: float
+) -> dict[str, np.ndarray]:
+    """`needed_nats` are what the edges of a copy would have to earn, for it to be accepted."""
+    log_bound = calibration.log_bounds(np.log(max_evalue), judged.about["stratum"].to_numpy())
+    log_seconds = np.log(judged.searched.sum(axis=1) + LEAST_SEARCH)
+    return {
+        "solid_edges": judged.about["solid_edges"].to_numpy(),
+        "needed_nats": log_seconds - log_bound + FITTING_NATS,
+    }
+
+
+def _stretches(judged: Judged, accepted: np.ndarray) -> pa.Array:
     """Footage may recur if others hold it too, or if it is a part that was not sought by itself."""
+    _, segments, query, log_bound, *_ = judged
     low, high, whole, video_seconds = (
         segments[name].to_numpy() for name in ("low", "high", "query_seconds", "video_seconds")
     )
-    witnesses = np.bincount(query, log_evalue < np.log(WITNESS_EVALUE))[query]
+    witnesses = np.bincount(query, log_bound < LIKELY_LOG_BOUND)[query]
     is_part = (high - low < 0.6 * whole) & (whole - (high - low) > 30)
-    asked = accepted & ~np.isnan(log_evalue) & ((witnesses >= 3) | is_part)
+    asked = accepted & ~np.isnan(log_bound) & ((witnesses >= 3) | is_part)
     return name_stretches(segments["query_id"], low, high, video_seconds, asked)

@@ -12,37 +12,59 @@ import numpy as np
 import pyarrow as pa
 
 from facesig_spark.matching.context import contexts
+from facesig_spark.matching.decoys import decoys_of
 from facesig_spark.matching.lanes import EXTENT, MS, as_pulses
 from facesig_spark.matching.paper import search as paper
 from facesig_spark.matching.paper.overlap import as_signal, similarities
 from facesig_spark.matching.score.assignment import assigned
-from facesig_spark.matching.search import SelfJoin, search
+from facesig_spark.matching.search import Found, SelfJoin, can_count, search
+from facesig_spark.matching.segments import SEGMENT
 from facesig_spark.matching.shortlist import pruning
 from facesig_spark.settings import Settings
-from facesig_spark.signature.arrays import Records, Signatures
+from facesig_spark.signature.arrays import Floats, Records, Signatures, concatenated
 from facesig_spark.signature.order import longest_first
 from facesig_spark.signature.packed import PACKED, unpack
+from facesig_spark.tasks import decoys
 from facesig_spark.tasks.columns import Columns, order_by
 
 WORTH_REPORTING = 0.0  # nats
+SEGMENT_FIELDS = [
+    name for name in SEGMENT.names or () if name not in ("query", "video", "is_whole")
+]
 
 # Spark collects garbage after every task, and numba's objects make that take a tenth of a second.
 gc.freeze()
 
 
-def by_evidence(settings: Settings, queries: pa.Table, videos: pa.Table) -> Iterator[Columns]:
+def by_evidence(
+    settings: Settings, decoys_per_query: Floats, queries: pa.Table, videos: pa.Table
+) -> Iterator[Columns]:
     videos, held = _in_order(videos)
     own, top = unpack(queries), max(1, settings.top)
+    source, ids = decoys.drawn(queries, decoys_per_query)
+    both = concatenated([own, decoys_of(own, source, decoys.seeds_of(ids))])
     chosen = pruning.unless_exhaustive(
         pruning.RETRIEVAL if top > 1 else pruning.USUAL, settings.exhaustive
     )
-    found = search(own, held, pruning=chosen, any_speed=settings.any_speed, top=top)
+    found = search(both, held, pruning=chosen, any_speed=settings.any_speed, top=top)
     segments = found.segments[np.lexsort((-found.segments["nats"], found.segments["query"]))]
+    segments, of_decoys = np.split(segments, np.searchsorted(segments["query"], [own.size]))
+
+    stratum = decoys.strata_of(queries)
+    stand_ins = queries.select(["quartets", "start_ms", "end_ms"]).take(source)
+    stand_ins = stand_ins.append_column("video_id", ids)
+    about = _about(stand_ins, found, first=own.size)
+    yield about | {"stratum": stratum[source], "is_decoy": np.ones(len(source), bool)}
+    of_decoys["query"] -= own.size
+    of_decoys, is_in_source = decoys.fair_matches(of_decoys, source, segments, found.searched)
+    flags = {"is_in_source": is_in_source, "is_decoy": np.ones(len(of_decoys), bool)}
+    yield _segments(stand_ins, videos, of_decoys) | flags
+
     place = np.arange(len(segments)) - np.searchsorted(segments["query"], segments["query"])
     segments = segments[(place < 2 * top - 1) | (segments["nats"] > WORTH_REPORTING)]
     is_hard = settings.similarity == "hard"
     own, held = as_signal(own, is_hard), as_signal(held, is_hard)
-    yield _about(queries, found.searched, found.distinct_edges)
+    yield _about(queries, found) | {"stratum": stratum}
     yield _segments(queries, videos, segments) | {
         "similarity": similarities(own, held, segments, assigns=True),
         "assignment": _assignments(assigned(own, held, segments), len(segments)),
@@ -79,15 +101,15 @@ def among_seniors(
     scope = SelfJoin(
         before[: len(queries)], queries["fresh"].to_numpy(), videos["fresh"].to_numpy()
     )
-    segments = search(
+    found = search(
         unpack(queries),
         held,
         pruning=pruning.unless_exhaustive(pruning.SELF_JOIN, settings.exhaustive),
         any_speed=settings.any_speed,
         holders=holders,
         self_join=scope,
-    ).segments
-    yield _segments(queries, videos, segments[segments["nats"] > WORTH_REPORTING])
+    )
+    yield _segments(queries, videos, found.segments[can_count(found)])
 
 
 def with_contexts(
@@ -109,7 +131,7 @@ def with_contexts(
     bounds["low"], bounds["high"] = (
         stretches[name].to_numpy() * MS for name in ("start_ms", "end_ms")
     )
-    yield _about(stretches, found.searched, found.distinct_edges)
+    yield _about(stretches, found)
     yield _segments(stretches, videos, segments) | {
         "context": _binary_rows(contexts(held, segments, bounds))
     }
@@ -144,19 +166,21 @@ def _binary_rows(matrix: np.ndarray) -> pa.Array:
     )
 
 
-def _about(queries: pa.Table, searched: np.ndarray, distinct_edges: np.ndarray) -> Columns:
+def _about(queries: pa.Table, found: Found, first: int = 0) -> dict[str, object]:
+    """`queries` are those that were searched from the `first` on."""
+    own = slice(first, first + len(queries))
     return {
         "query_id": queries["video_id"],
         "quartets": queries["quartets"],
-        "distinct_edges": distinct_edges,
-        "searched": _binary_rows(searched),
+        "distinct_edges": found.distinct_edges[own],
+        "solid_edges": found.solid_edges[own],
+        "searched": _binary_rows(found.searched[own]),
     }
 
 
 def _segments(queries: pa.Table, videos: pa.Table, segments: Records) -> dict[str, object]:
-    fields = ("offset", "speed", "low", "high", "nats", "informative_edges", "tier")
     query, video = segments["query"].copy(), segments["video"].copy()
-    return {name: segments[name].copy() for name in fields} | {
+    return {name: segments[name].copy() for name in SEGMENT_FIELDS} | {
         "query_id": queries["video_id"].take(query),
         "video_id": videos["video_id"].take(video),
         "query_seconds": _length_ms(queries)[query] * MS,

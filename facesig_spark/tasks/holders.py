@@ -5,11 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
+from facesig_spark.matching.significance import LIKELY_LOG_BOUND
 from facesig_spark.signature.arrays import cut
 from facesig_spark.signature.order import longest_first
 from facesig_spark.signature.packed import binary_values, pack, unpack
 from facesig_spark.tasks.columns import Columns, order_by
-from facesig_spark.tasks.decisions import WITNESS_EVALUE, judge
+from facesig_spark.tasks.judged import judge
 from facesig_spark.tasks.stretches import MOSTLY, nats_to_stand_alone, seconds_recurring
 
 NAMED_HOLDERS = 5
@@ -25,10 +26,10 @@ def cut_out(batches: Iterator[pa.RecordBatch]) -> Iterator[Columns]:
 
 def recurring_places(works_needed: int, findings: pa.Table) -> Columns:
     """Where a few holders show each stretch that recurs, and the evidence to outweigh it."""
-    about, segments, query, log_evalue, _ = judge(findings)
+    about, segments, query, log_bound, *_ = judge(findings)
     seniority = longest_first(segments["video_seconds"].to_numpy(), segments["video_id"])
     order = order_by(segments["query_id"], *seniority, segments["low"])
-    order = order[log_evalue[order] < np.log(WITNESS_EVALUE)]
+    order = order[log_bound[order] < LIKELY_LOG_BOUND]
     segments, first = segments.take(order), np.searchsorted(query[order], np.arange(len(about) + 1))
     low, high, length, offset, speed, nats = (
         segments[name].to_numpy()

@@ -8,15 +8,18 @@ from collections.abc import Iterator
 import pyarrow as pa
 
 from facesig_spark.settings import Settings
+from facesig_spark.signature.arrays import Floats
 from facesig_spark.tasks.columns import Columns
 
 
-def find_copies(settings: Settings, queries: pa.Table, videos: pa.Table) -> Iterator[Columns]:
+def find_copies(
+    settings: Settings, decoys_per_query: Floats, queries: pa.Table, videos: pa.Table
+) -> Iterator[Columns]:
     from facesig_spark.tasks import findings
 
     if settings.decide == "overlap":
         return findings.by_overlap(settings, queries, videos)
-    return findings.by_evidence(settings, queries, videos)
+    return findings.by_evidence(settings, decoys_per_query, queries, videos)
 
 
 def find_in_seniors(

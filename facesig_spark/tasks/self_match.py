@@ -26,14 +26,13 @@ def self_evidence(batches: Iterator[pa.RecordBatch]) -> Iterator[Columns]:
 
 
 def _against_itself(videos: Signatures) -> np.ndarray:
-    from facesig_spark.matching.search import search
+    from facesig_spark.matching.search import can_count, search
     from facesig_spark.matching.shortlist.pruning import SELF_JOIN
-    from facesig_spark.matching.significance import ENOUGH_DISTINCT_EDGES
 
     # With persons of its own, each video meets only itself.
     apart = videos._replace(person=np.arange(len(videos.person)))
-    segments = search(apart, apart, pruning=SELF_JOIN).segments
-    segments = segments[segments["informative_edges"] >= ENOUGH_DISTINCT_EDGES]
+    found = search(apart, apart, pruning=SELF_JOIN)
+    segments = found.segments[can_count(found)]
     nats = np.zeros(videos.size)
     np.maximum.at(nats, segments["query"], segments["nats"])
     return nats

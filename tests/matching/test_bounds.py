@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 from footage import episode, noisy, part, quartets, spliced
-from judging import packed
+from judging import NO_DECOYS, packed
 from patterns import as_a_panel, on_a_beat
 
 from facesig_spark.matching.lanes import first_at_least
@@ -55,12 +55,15 @@ def run_every_search():
     held = packed(videos).append_column("fresh", [[True] * len(videos)])
     usual = Settings.load()
     for findings in (
-        searches.find_copies(usual, queries, held),
+        searches.find_copies(usual, NO_DECOYS + 0.3, queries, held),
         searches.find_copies(
-            Settings.load(any_speed=True, similarity="hard"), queries.take([6, 7, 15]), held
+            Settings.load(any_speed=True, similarity="hard"),
+            NO_DECOYS,
+            queries.take([6, 7, 15]),
+            held,
         ),
-        searches.find_copies(Settings.load(exhaustive=True, top=3), queries[:6], held),
-        searches.find_copies(Settings.load(decide="overlap"), queries, held),
+        searches.find_copies(Settings.load(exhaustive=True, top=3), NO_DECOYS, queries[:6], held),
+        searches.find_copies(Settings.load(decide="overlap"), NO_DECOYS, queries, held),
         searches.find_in_seniors(usual, 1, held, held),
         searches.find_holders(usual, 2, queries, held),
     ):

@@ -4,8 +4,8 @@ from itertools import permutations
 
 import numpy as np
 import pytest
-from footage import noisy, part, signatures, spliced
-from judging import SERIES, SOURCE, accepted, bounds, copies
+from footage import episode, noisy, part, signatures, spliced
+from judging import LENIENT, SERIES, SOURCE, accepted, bounds, copies
 from patterns import as_a_dialogue, as_a_panel, on_a_beat, on_a_grid
 
 from facesig_spark.matching.score.assignment import assigned, best_assignment
@@ -59,6 +59,28 @@ def test_names_and_labels_both_count():
     assert copies(unnamed(query, only=some)).evidence.item() > names_alone + 50
 
 
+def test_unnamed_persons_lose_no_copy_that_deleting_them_would_keep():
+    rng = np.random.default_rng(3)
+    films = [episode(seed, 900, range(8 * seed, 8 * seed + 8)) for seed in range(40)]
+
+    def hidden(rows, number, share):
+        is_hidden = rng.random(400) < share
+        return rows.assign(
+            person=rows.person.mask(is_hidden[rows.person], -1 - rows.person - 400 * number)
+        )
+
+    # One film is mostly unnamed, so that every query is scanned by its timing too.
+    videos = [hidden(film, n, 0.15 if n else 1) for n, film in enumerate(films)]
+    excerpts = [noisy(part(film, 300, 500), detector=2.0, recogniser=0) for film in films]
+    queries = [hidden(excerpt, 40 + n, 0.15) for n, excerpt in enumerate(excerpts)]
+    deleted = [[rows[rows.person >= 0] for rows in side] for side in (queries, videos)]
+    with_labels, without = (
+        set(accepted(*sides).query("query == video").video)
+        for sides in ((queries, videos), deleted)
+    )
+    assert with_labels >= without and len(without) > 25
+
+
 def test_two_names_are_never_taken_for_each_other():
     query = noisy(part(SOURCE, 400, 700))
     assert copies(spliced(query.assign(person=query.person + 100), unnamed(query[:1]))).empty
@@ -78,4 +100,4 @@ def test_regular_patterns_make_no_false_matches(pattern, seconds):
     queries = [
         unnamed(part(pattern(rng, seconds), 20, 20 + length)) for length in (15, 30, 60, 150) * 10
     ]
-    assert accepted(queries, videos).empty
+    assert accepted(queries, videos, max_evalue=LENIENT).empty

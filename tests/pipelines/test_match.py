@@ -31,6 +31,7 @@ QUERIES = {
     "titles and more": spliced(noisy(TITLES, 78, detector=0.1), part(episode(201), 50, 700, at=50)),
     "titles, then a minute": noisy(part(EPISODES["e6"], 0, 130)),
     "strangers": episode(202, 200, range(70, 80)),
+    "glimpse": noisy(part(EPISODES["e7"], 300, 320), detector=1.0),
     "plain": quartets((0, 0, 120)),
 }
 
@@ -95,6 +96,7 @@ def test_a_row_says_where_on_both_sides(matches):
 
 def test_every_other_query_has_one_row_with_its_reason(matches):
     assert sorted(matches[~matches.accepted][["query_id", "rank", "reason"]].values.tolist()) == [
+        ["glimpse", 1, decisions.TOO_LITTLE],
         ["nobody", 1, decisions.NO_FACES],
         ["other episode", 1, decisions.CHANCE],
         ["plain", 1, decisions.TOO_PLAIN],
@@ -102,6 +104,13 @@ def test_every_other_query_has_one_row_with_its_reason(matches):
         ["titles", 1, decisions.RECURRING],
         ["titles and more", 1, decisions.RECURRING],
     ]
+
+
+def test_a_query_is_not_a_copy_only_if_a_copy_would_have_been_found(matches):
+    outcomes = matches.groupby("outcome").query_id.agg(set)
+    assert outcomes["copy"] == set(accepted(matches))
+    assert outcomes["not a copy"] == {"other episode", "strangers", "titles and more"}
+    assert outcomes["unchecked"] == {"glimpse", "nobody", "plain", "titles"}
 
 
 def test_a_querys_rows_come_best_first(matches):
@@ -202,7 +211,9 @@ def run(folder, *arguments):
 
 def test_the_command_writes_a_file_or_a_delta_table(spark, folder, matches, tmp_path, capsys):
     assert run(folder, "--out", tmp_path / "new" / "vsc.csv", "--format", "vsc") == 0
-    assert "5 copies among 11 queries" in capsys.readouterr().out
+    assert "5 copies among 12 queries" in (said := capsys.readouterr().out)
+    assert "Under 0.01% of the copies are expected to be false" in said
+    assert "other episode is not a copy: " in said and "glimpse is unchecked: " in said
     vsc = pd.read_csv(tmp_path / "new" / "vsc.csv")
     assert ",".join(vsc) == "query_id,ref_id,score,query_start,query_end,ref_start,ref_end"
     assert len(vsc) == matches.accepted.sum() and vsc.query_id[0] == "'=much uploaded"

@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from facesig_spark.matching.calibration import Calibration
 from facesig_spark.settings import Settings
 from facesig_spark.tasks import decisions
 
@@ -13,7 +14,13 @@ TIERS = 16
 def about(query="q", seconds_searched=1000, **changes):
     searched = np.zeros(TIERS, np.float32)
     searched[-1] = seconds_searched
-    row = {"query_id": query, "quartets": 30, "distinct_edges": 20.0}
+    row = {
+        "query_id": query,
+        "quartets": 30,
+        "stratum": 10,
+        "distinct_edges": 20.0,
+        "solid_edges": 20.0,
+    }
     return row | {"searched": searched.tobytes()} | changes
 
 
@@ -21,13 +28,16 @@ def segment(video, nats, query="q", **changes):
     place = {"offset": 100.0, "speed": 1.0, "low": 0.0, "high": 200.0, "tier": 8}
     lengths = {"query_seconds": 200.0, "video_seconds": 3600.0}
     score = {"nats": nats, "informative_edges": 12.0, "similarity": 0.8, "assignment": None}
-    return {"query_id": query, "video_id": video} | place | lengths | score | changes
+    cast = {"strangers": 0.0, "guest": 0, "is_sharp": False}
+    return {"query_id": query, "video_id": video} | place | lengths | score | cast | changes
 
 
 def decided(*rows, is_empty=False, **flags):
     schema = pa.Table.from_pylist([about() | segment("v", 1.0, assignment="")]).schema
     findings = pa.Table.from_pylist(list(rows), schema)
-    return pa.table(decisions.decide(Settings.load(**flags), is_empty, findings)).to_pandas()
+    return pa.table(
+        decisions.decide(Settings.load(**flags), Calibration(), is_empty, findings)
+    ).to_pandas()
 
 
 def test_every_copy_is_listed_best_first_in_whatever_order_findings_arrive():

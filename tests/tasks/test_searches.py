@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pyarrow as pa
 from footage import part
-from judging import SERIES, SOURCE, gathered, packed
+from judging import NO_DECOYS, SERIES, SOURCE, gathered, packed
 
 from facesig_spark.settings import Settings
 from facesig_spark.signature.order import longest_first
@@ -22,7 +22,8 @@ def test_the_longest_video_comes_first_and_the_id_breaks_a_tie():
 def test_findings_do_not_depend_on_the_order_in_which_videos_are_stored():
     queries, videos = packed([part(SOURCE, 400, 600)]), packed(SERIES[5:10])
     stored, reverse = (
-        gathered(find_copies(Settings.load(), queries, held)) for held in (videos, videos[::-1])
+        gathered(find_copies(Settings.load(), NO_DECOYS + 9, queries, held))
+        for held in (videos, videos[::-1])
     )
     assert stored.equals(reverse)
     assert "00002" in stored["video_id"].to_pylist()

@@ -148,6 +148,8 @@ def _find_ranges(
         query_first = query_stop = video_first = video_stop = 0
         if turn < query_lanes:
             lane, last = reference.partner[turn], edges.first[turn + 1]
+            if last == edges.first[turn]:
+                continue  # `crowds` left this person out, so what the video shows of them is too
             query_first = first_at_least(ends, edges.first[turn], last, line.low + MS / 2)
             query_stop = first_at_least(starts, query_first, last, line.high - MS / 2)
         else:

@@ -12,7 +12,7 @@ from facesig_spark.matching.lanes import MS, sorted_order
 from facesig_spark.signature.arrays import Floats, Ints, Records, Signatures
 
 BLOCK = 96  # edges that are judged among each other
-PLENTY = 32.0  # distinct edges: no decision asks for more
+PLENTY = 48.0  # distinct edges: enough to estimate the rest from
 GREATEST_SURPRISE = 4.5  # nats; longer absences are the cast's pattern, which the search pays for
 FIRST_SURPRISE = 3.5  # of a person's first entry, which follows nothing
 WIDEST_BANDWIDTH = 0.9  # on the scale log(1 + seconds)
@@ -122,15 +122,15 @@ def _judge(timing: Records, chance: Records, block: int) -> None:
 
 @inner
 def distinct_edges(edges: Edges) -> float:
-    """How many separate moments in the query could tell it from another, up to PLENTY."""
+    """How many separate moments in the query could tell it from another."""
     count = 0.0
-    for rank in range(len(edges.timing)):
-        edge = edges.timing[rank].edge
-        judge_between(edges, edge, edge + 1)
-        if edges.low < edges.time[edge] < edges.high and edges.chance[edge].ceiling > TELLING:
-            count += edges.chance[edge].weight
+    for rank, timing in enumerate(edges.timing):
+        judge_between(edges, timing.edge, timing.edge + 1)
+        chance = edges.chance[timing.edge]
+        if edges.low < edges.in_order[rank] < edges.high and chance.ceiling > TELLING:
+            count += chance.weight
         if count >= PLENTY:
-            return PLENTY
+            return count * len(edges.timing) / (rank + 1)
     return count
 
 

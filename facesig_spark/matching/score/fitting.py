@@ -63,7 +63,7 @@ def follow(edges: Edges, reference: Reference, seed: Line, any_speed: bool) -> F
     """The best fit that can be reached from a seed. Each step is one `_settle`."""
     fit = _unfitted(seed, BROAD, TYPICAL_COSTS.copy())
     fit = _settle(edges, reference, fit, seed.low, seed.high, any_speed)
-    _, _, gain = _best_run(fit.profile, fit.line, seed.low, seed.high)
+    _, _, gain = best_run(fit.profile, fit.line, seed.low, seed.high)
     if fit.nats < HOPELESS and gain < PROMISING and fit.paired_share < FEW_PAIRED:
         return fit
     fit = _refitted(edges, reference, fit, any_speed)
@@ -78,7 +78,7 @@ def follow(edges: Edges, reference: Reference, seed: Line, any_speed: bool) -> F
         )
         fit = _better(fit, other)
     best = _better(fit, _grown(edges, reference, fit, any_speed))
-    low, high = _limits(edges, reference, best.line)
+    low, high = limits(edges, reference, best.line)
     if (
         best.nats > 0
         and high - low < 2 * LONGEST_WINDOW
@@ -112,7 +112,7 @@ def _grown(edges: Edges, reference: Reference, core: Fit, any_speed: bool) -> Fi
     if core.lost_pulses or core.paired_share < MOSTLY_PAIRED:
         line, profile = _explore(edges, reference, core, low, high)
     for turn in range(MOST_ROUNDS):
-        low, high, gain = _best_run(profile, line, low, high)
+        low, high, gain = best_run(profile, line, low, high)
         has_moved = abs(low - core.line.low) + abs(high - core.line.high) > 1.5
         if gain < PROMISING or (turn and not has_moved):
             break
@@ -140,13 +140,13 @@ def _explore(
         min(costs[DROPPED], UNPAIRED_NATS),
     )
     costs[LOST] = -np.inf  # whoever disagrees outside the run may still agree inside it
-    line = _clipped(edges, reference, core.line, low, high)
+    line = clipped(edges, reference, core.line, low, high)
     return line, align(edges, reference, Hypothesis(line, core.channel, costs)).profile
 
 
 @inner
-def _clipped(edges: Edges, reference: Reference, line: Line, low: float, high: float) -> Line:
-    first, last = _limits(edges, reference, line)
+def clipped(edges: Edges, reference: Reference, line: Line, low: float, high: float) -> Line:
+    first, last = limits(edges, reference, line)
     return Line(line.offset, line.speed, min(max(low, first), last), max(min(high, last), first))
 
 
@@ -171,21 +171,21 @@ def _better(one: Fit, other: Fit) -> Fit:
 
 
 @inner
-def _limits(edges: Edges, reference: Reference, line: Line) -> tuple[float, float]:
+def limits(edges: Edges, reference: Reference, line: Line) -> tuple[float, float]:
     """The query times at which both recordings run."""
     low = max(edges.low, (min(0.0, reference.low) - line.offset) / line.speed)
     return low, max(low, min(edges.high, (reference.high - line.offset) / line.speed))
 
 
 @inner
-def _inner_bounds(edges: Edges, reference: Reference, line: Line) -> int:
-    low, high = _limits(edges, reference, line)
+def inner_bounds(edges: Edges, reference: Reference, line: Line) -> int:
+    low, high = limits(edges, reference, line)
     return int(line.low > low + 2) + int(line.high < high - 2)
 
 
 @inner
 def is_whole(edges: Edges, reference: Reference, line: Line) -> bool:
-    return _inner_bounds(edges, reference, line) == 0
+    return inner_bounds(edges, reference, line) == 0
 
 
 @kernel
@@ -193,7 +193,7 @@ def _settle(
     edges: Edges, reference: Reference, guess: Fit, low: float, high: float, any_speed: bool
 ) -> Fit:
     """Align from `low` to `high` as `guess` has it, then fit everything afresh to the pairs."""
-    offset, speed, low, high = line = _clipped(edges, reference, guess.line, low, high)
+    offset, speed, low, high = line = clipped(edges, reference, guess.line, low, high)
     alignment = align(edges, reference, Hypothesis(line, guess.channel, guess.costs))
     pairs, size = alignment.pairs, alignment.totals[0].pairs
 
@@ -210,7 +210,7 @@ def _settle(
         line=line,
         channel=channel,
         costs=fitted_costs(alignment.tally),
-        nats=nats + speed_nats + BOUND_NATS * _inner_bounds(edges, reference, line),
+        nats=nats + speed_nats + BOUND_NATS * inner_bounds(edges, reference, line),
         profile=alignment.profile,
         lost_pulses=alignment.totals[0].lost_pulses,
         informative_edges=informative,
@@ -227,7 +227,7 @@ def _move(pairs: Floats, size: int, shift: float, gradient: float) -> None:
 
 
 @inner
-def _best_run(profile: Floats, line: Line, low: float, high: float) -> tuple[float, float, float]:
+def best_run(profile: Floats, line: Line, low: float, high: float) -> tuple[float, float, float]:
     """The run of the profile with the greatest sum, among those that reach into `low:high`.
 
     It is drawn out to the profile's ends where that costs less than a bound does.

@@ -6,18 +6,21 @@ import numpy as np
 
 from facesig_spark.matching.compiled.jit import inlined, inner, kernel
 from facesig_spark.matching.score.alignment import Reference
-from facesig_spark.matching.score.assignment import by_name, by_timing, has_labels
+from facesig_spark.matching.score.assignment import by_name
 from facesig_spark.matching.score.chance import Edges, describe, distinct_edges
-from facesig_spark.matching.score.fitting import MOST_ROUNDS, SURE, Fit, follow, is_whole, widened
+from facesig_spark.matching.score.fitting import SURE
+from facesig_spark.matching.score.place import fill_segment
 from facesig_spark.matching.segments import SEGMENT, Line
 from facesig_spark.matching.shortlist.probes import Probes
 from facesig_spark.matching.shortlist.scope import Videos
 from facesig_spark.matching.shortlist.seeds import STRONG_SCORE
-from facesig_spark.signature.arrays import Floats, Records, Signatures
+from facesig_spark.matching.significance import MANY_STRANGERS
+from facesig_spark.signature.arrays import Floats, Record, Records, Signatures
 
 SAME_LINE = 4.0  # seconds between two lines that tell the same story
 # A title that is too plain to be sure of must fill a quota too, or all episodes are paired.
 LIKELY, LIKELY_SHARE = 10.0, 0.5
+UNCOUNTED = -1.0  # in place of a query's distinct edges
 LONGER, ALIKE = 0, 1  # a video is much longer than the query, or it is not
 
 
@@ -70,31 +73,25 @@ def verify(
             low, high = probes.low[seed.probe], probes.high[seed.probe]
             speed = probes.speeds[seed.probe, seed.variant]
             line = Line(seed.centre - speed * (low + high) / 2, speed, low, high)
-            known = _explaining(segments, first, count, line)
+            known = _explaining(segments, first, count, line, _overlap(edges, extent[video], line))
             if known < 0:
                 named = by_name(queries, query, videos, int(video))
                 reference = Reference(
                     videos, int(video), extent[video].low, extent[video].high, named
                 )
-                if has_labels(queries, query) or has_labels(videos, int(video)):
-                    fit, naming = _follow_assigning(
-                        queries, query, edges, reference, line, any_speed
-                    )
-                else:
-                    fit, naming = follow(edges, reference, line, any_speed), 0.0
                 known, count = count, count + 1
                 segment = segments[known]
-                segment.query, segment.video = query, video
-                # The window's cast says nothing about where a part of it might have been found.
-                segment.tier = seed.tier if is_whole(edges, reference, fit.line) else 0
-                segment.offset, segment.speed, segment.low, segment.high = fit.line
-                segment.nats, segment.informative_edges = fit.nats + naming, fit.informative_edges
+                segment.query, segment.video, segment.tier = query, video, seed.tier
+                fill_segment(segment, queries, edges, reference, line, any_speed)
             segment = segments[known]
-            if seed.score >= STRONG_SCORE and segment.nats < LIKELY:
+            # Other days of a programme must not use up the room for its true copies.
+            is_other_day = segment.strangers >= MANY_STRANGERS and not segment.is_sharp
+            nats = 0.0 if is_other_day else segment.nats
+            if seed.score >= STRONG_SCORE and nats < LIKELY:
                 above = seed.score - quota.least_score[seed.probe]
                 quota.least_score[seed.probe] += above / quota.patience[seed.probe]
             if min(high, segment.high) - max(low, segment.low) > (high - low) / 3:
-                share = 1.0 if segment.nats > SURE else LIKELY_SHARE * (segment.nats > LIKELY)
+                share = 1.0 if nats > SURE else LIKELY_SHARE * (nats > LIKELY)
                 quota.left[seed.probe, length_class] -= share
     return segments[:count]
 
@@ -104,48 +101,36 @@ def _length_class(quota: Quota, query: int, video: int) -> int:
     return ALIKE if quota.video_seconds[video] < quota.alike_below[query] else LONGER
 
 
-@kernel
-def _follow_assigning(
-    queries: Signatures, query: int, edges: Edges, named: Reference, seed: Line, any_speed: bool
-) -> tuple[Fit, float]:
-    """Assign the labels, follow the seed, and assign those who appear further out, in turns.
-
-    Returns the fit, and the nats to add for the assignment's freedom.
-    """
-    videos, video, low, high, given = named
-    partner, _ = by_timing(queries, query, videos, video, seed, given)
-    fit = follow(edges, Reference(videos, video, low, high, partner), seed, any_speed)
-    for _ in range(MOST_ROUNDS):
-        line, before = fit.line, partner
-        if fit.nats < 0:
-            break
-        partner, _ = by_timing(queries, query, videos, video, line, given)
-        first, last = widened(edges, line.low, line.high)
-        wider = Line(line.offset, line.speed, first, last)
-        partner, _ = by_timing(queries, query, videos, video, wider, partner)
-        if (partner == before).all():
-            break
-        other = follow(edges, Reference(videos, video, low, high, partner), line, any_speed)
-        if other.nats < fit.nats + 1:
-            break
-        fit = other
-    _, naming = by_timing(queries, query, videos, video, fit.line, given)
-    return fit, naming
-
-
 @inner
-def _explaining(segments: Records, first: int, last: int, seed: Line) -> int:
+def _explaining(segments: Records, first: int, last: int, seed: Line, overlap: float) -> int:
     """A segment that this seed would only find again, or one that already owns its whole window."""
     centre = (seed.low + seed.high) / 2
     for index in range(first, last):
         known = segments[index]
         apart = abs(known.offset + known.speed * centre - seed.offset - seed.speed * centre)
         covered = (min(seed.high, known.high) - max(seed.low, known.low)) / (seed.high - seed.low)
-        if (apart < SAME_LINE and covered > 0.3 and known.nats > 0) or (
-            covered > 0.95 and known.nats > 2 * SURE
-        ):
+        if apart < SAME_LINE and covered > 0.3 and known.nats > 0:
+            return index
+        # A video that loops fits at many offsets, each until one of the recordings ends.
+        may_reach_further = known.is_whole and overlap > known.high - known.low + SAME_LINE
+        if covered > 0.95 and known.nats > 2 * SURE and not may_reach_further:
             return index
     return -1
+
+
+@inner
+def _overlap(edges: Edges, extent: Record, line: Line) -> float:
+    """The seconds of the query for which both recordings run."""
+    first, last = (extent.low - line.offset) / line.speed, (extent.high - line.offset) / line.speed
+    return min(edges.high, last) - max(edges.low, first)
+
+
+@kernel
+def fill_distinct(queries: Signatures, distinct: Floats) -> None:
+    """For the queries that `verify` never came to."""
+    for query in range(len(distinct)):
+        if distinct[query] == UNCOUNTED:
+            distinct[query] = distinct_edges(describe(queries, query))
 
 
 @kernel

@@ -11,7 +11,7 @@ from facesig_spark.signature.trusted import LEAST_SHARE
 class Pruning(NamedTuple):
     appearances: tuple[int, ...]  # a person who is seen this many times in the videos...
     agreements: tuple[float, ...]  # ...asks for this agreement of casts
-    near_the_best: float = 0.75  # of a video's best agreement: the least that is still scanned
+    near_the_best: float = 0.25  # a cell that agrees this much less than its video's best is passed
     least_share: float = LEAST_SHARE
     seeds: int = 8  # kept for each probe
     margin: float = 5.0  # a seed that scores this much below its probe's best is not followed
@@ -33,15 +33,14 @@ class Pruning(NamedTuple):
 USUAL = Pruning((4_000, 12_000, 600_000), (0.0625, 0.64, 0.75))
 EVERY_HOLDER = USUAL._replace(margin=12.0, highest_lead=12.0)
 RETRIEVAL = Pruning((1,), (0.0625,), margin=np.inf, hopeless_score=-np.inf)
-# Shared footage has many windows, and one is enough. Steps, so that a pair's least agreement
-# stays put as the catalogue grows.
-SELF_JOIN = Pruning((3_999, 4_000, 99_999, 100_000), (0.375, 0.66, 0.66, 0.76), seeds=0)
+# Steps, so that a pair's least agreement stays put as the catalogue grows.
+SELF_JOIN = Pruning((3_999, 4_000, 99_999, 100_000), (0.0625, 0.66, 0.66, 0.76), seeds=4)
 
 
 def unless_exhaustive(pruning: Pruning, is_exhaustive: bool) -> Pruning:
     none = RETRIEVAL._replace(
         agreements=(0.0,),
-        near_the_best=0.0,
+        near_the_best=1.0,
         least_share=0.0,
         seeds=4 * pruning.seeds,
         patience=np.inf,

@@ -68,7 +68,7 @@ def scan(
     most_persons = 0
     for video in range(first_video, last_video):
         most_persons = max(most_persons, first_lane[video + 1] - first_lane[video])
-    timeline = empty_timeline(len(index.first), most_persons)
+    timeline = empty_timeline(videos.is_unknown, most_persons)
     lookup, scratch = new_lookup(len(probes.query)), new_scratch(probes)
     for video in range(first_video, last_video):
         cast = videos.slot[first_lane[video] : first_lane[video + 1]]
@@ -106,7 +106,7 @@ def _compare(
             return turn
         probe, asked = candidates[turn].probe, candidates[turn].least_agreement
         top = _compare_casts(probes.cast, probe, timeline, section.cells, scratch)
-        least = np.int16(max(near_the_best * top, asked * FULL_AGREEMENT))
+        least = np.int16(max(top - near_the_best * FULL_AGREEMENT, asked * FULL_AGREEMENT))
         if top >= least:
             _compare_edges(probes.edges, probe, least, timeline, section, shortlist, scratch)
         else:

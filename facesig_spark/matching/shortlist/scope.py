@@ -12,6 +12,7 @@ class Videos(NamedTuple):
     extent: Records  # [video] of `lanes.EXTENT`
     slot: Ints  # [lane]: its person's number among the queries' persons, from 1; or else 0
     is_unnamed: np.ndarray  # [video]
+    is_unknown: np.ndarray  # [slot]: no video shows this person
 
 
 class Scope(NamedTuple):

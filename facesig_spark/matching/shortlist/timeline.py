@@ -9,6 +9,7 @@ edges that coincide, and the presence between them:
     ends      ___________/\\_________/\\___  plus the running total of presence
 
 The curves of slot 0 charge for all that the timeline shows in the window, so the sum is two-sided.
+A name that no video has may be a recogniser's mistake, so its edges are read against anyone's.
 """
 
 from typing import NamedTuple
@@ -31,6 +32,8 @@ NAT = 16  # edge curves count in sixteenths of a nat
 SHARED_SECOND, SHOWN_SECOND, SHOWN_PULSE = 0.55, 0.1, 0.6
 LONG = 20.0  # seconds: a longer pulse counts no more than this
 REACH = 5  # seconds over which an edge is felt
+ANYONES_EDGE, NOBODYS_EDGE, ANYONES_REACH = 1.6, -0.6, 1.3  # nats, nats and seconds
+ANYONE_AT = 3 * EDGE_BINS  # where those two curves begin, after slot 0's
 BUMP_BINS = 16  # twice that and more: one vector
 
 
@@ -72,12 +75,16 @@ def cells_of(extent: Records, video: int) -> tuple[int, int]:
 
 
 @kernel
-def empty_timeline(slots: int, most_persons: int) -> Timeline:
+def empty_timeline(is_unknown: np.ndarray, most_persons: int) -> Timeline:
+    """`is_unknown` flags the slots whose persons no video shows."""
+    edges_at = np.zeros(2 * len(is_unknown), np.int32)
+    for slot in np.flatnonzero(is_unknown):
+        edges_at[2 * slot], edges_at[2 * slot + 1] = ANYONE_AT, ANYONE_AT + EDGE_BINS
     return Timeline(
         np.zeros((most_persons + 1) * CAST_CELLS, np.int16),
-        np.zeros(slots, np.int32),
-        np.zeros((2 * most_persons + 3) * EDGE_BINS, np.int16),
-        np.zeros(2 * slots, np.int32),
+        np.zeros(len(is_unknown), np.int32),
+        np.zeros((2 * most_persons + 5) * EDGE_BINS, np.int16),
+        edges_at,
     )
 
 
@@ -88,9 +95,12 @@ def draw(timeline: Timeline, videos: Signatures, slot: Ints, section: Section) -
     bins = cells * CELL
     lanes = range(videos.first_lane[video], videos.first_lane[video + 1])
     everyone, charge = np.zeros(cells + 1), np.zeros(bins + 2, np.float32)
+    timeline.edges[ANYONE_AT : ANYONE_AT + 2 * EDGE_BINS] = int(NAT * NOBODYS_EDGE)
     for lane in lanes:
         for pulse in _pulses_on(videos, lane, origin, bins):
             start, end = _clipped(videos, pulse, origin, bins)
+            _draw_anyones_edge(timeline.edges, ANYONE_AT, start)
+            _draw_anyones_edge(timeline.edges, ANYONE_AT + EDGE_BINS, end)
             add_presence(everyone, start, end)
             _add_level(charge, start, end, SHOWN_SECOND * min(end - start, LONG) + SHOWN_PULSE)
     timeline.edges_at[0], timeline.edges_at[1] = EDGE_BINS, 2 * EDGE_BINS
@@ -103,7 +113,7 @@ def draw(timeline: Timeline, videos: Signatures, slot: Ints, section: Section) -
         if slot[lane] == 0 or len(pulses) == 0:
             continue
         drawn += 1
-        cast_at, starts_at = drawn * CAST_CELLS, (2 * drawn + 1) * EDGE_BINS
+        cast_at, starts_at = drawn * CAST_CELLS, (2 * drawn + 3) * EDGE_BINS
         timeline.cast_at[slot[lane]] = cast_at
         timeline.edges_at[2 * slot[lane]] = starts_at
         timeline.edges_at[2 * slot[lane] + 1] = starts_at + EDGE_BINS
@@ -169,6 +179,13 @@ def _draw_running_total(
             minus[second], plus[second] = -(total >> 10), total >> 10
             level += int(np.rint(changes[second] * np.float32(1024)))
             total += level
+
+
+@inner
+def _draw_anyones_edge(curves: Ints, at: int, time: float) -> None:
+    for second in (int(time), int(time) + 1):
+        nats = ANYONES_EDGE - (ANYONES_EDGE - NOBODYS_EDGE) * abs(second - time) / ANYONES_REACH
+        curves[at + second] = max(curves[at + second], int(NAT * nats))
 
 
 @inner

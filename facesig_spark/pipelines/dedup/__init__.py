@@ -15,6 +15,7 @@ from facesig_spark.pipelines.dedup import (
     relations,
     self_join,
     shared,
+    significance,
     verdicts,
 )
 from facesig_spark.pipelines.dedup.unchecked import unchecked
@@ -61,8 +62,9 @@ def dedup(
         holdings = files.holdings(spark, source)
     barred = judged.where("NOT duplicates").select("video_a", "video_b")
 
-    footage = shared.footage(found, videos, source, settings)
-    not_compared = unchecked(found, videos, source, settings)
+    weighed = significance.weighed(found, videos, source, settings)
+    footage = shared.footage(weighed.significant, videos, source, settings)
+    not_compared = unchecked(weighed, videos)
     footage, not_compared = by_motion.with_motion(footage, not_compared, source, settings)
     segments = tables.conformed(footage.segments, "segments")
     if source.files("video_files"):

@@ -7,7 +7,7 @@ from pyspark.sql import functions as F
 
 from facesig_spark.catalogue import tables
 from facesig_spark.catalogue.folder import Catalogue
-from facesig_spark.matching.significance import ENOUGH_DISTINCT_EDGES, METHOD
+from facesig_spark.matching.significance import METHOD
 from facesig_spark.pipelines import shards
 from facesig_spark.pipelines.batches import computed, map_batches
 from facesig_spark.settings import Settings
@@ -40,7 +40,7 @@ def update_evidence(spark: SparkSession, catalogue: Catalogue, settings: Setting
     queries, quartets = shards.trusting_everyone(videos), catalogue.status().quartets
     joined = shards.join(queries, quartets, catalogue, settings, among=videos)
     found = shards.score(joined, partial(find_in_seniors, settings, HOLDERS))
-    new = found.where(F.col("informative_edges") >= ENOUGH_DISTINCT_EDGES).selectExpr(
+    new = found.selectExpr(
         "video_id AS video_a",
         "query_id AS video_b",
         "offset + speed * low AS a_start",
@@ -49,6 +49,9 @@ def update_evidence(spark: SparkSession, catalogue: Catalogue, settings: Setting
         "high AS b_end",
         "speed",
         "nats",
+        "strangers",
+        "guest",
+        "is_sharp",
     )
     new = new.join(_hashes(videos, "a"), "video_a", how="inner").join(
         _hashes(videos, "b"), "video_b", how="inner"

@@ -1,6 +1,5 @@
 """From raw evidence to shared footage: what beats chance, less what recurs everywhere."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +9,7 @@ from pyspark.sql import functions as F
 
 from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.catalogue.schemas import ddl
-from facesig_spark.matching.significance import ALIKE_RATIO, self_join_log_size
+from facesig_spark.matching.significance import ALIKE_RATIO
 from facesig_spark.pipelines.batches import computed, map_groups
 from facesig_spark.pipelines.dedup.relations import WHOLE, lengths
 from facesig_spark.pipelines.dedup.self_join import HOLDERS
@@ -30,15 +29,9 @@ class Footage:
 
 @stage("recurring")
 def footage(
-    evidence: DataFrame, videos: DataFrame, catalogue: Catalogue, settings: Settings
+    significant: DataFrame, videos: DataFrame, catalogue: Catalogue, settings: Settings
 ) -> Footage:
-    log_size = _log_size(catalogue)
-    significant = (
-        evidence.where(F.col("nats") >= least_nats(catalogue, settings))
-        .withColumn("evalue", F.exp(log_size - F.col("nats")))
-        .join(lengths(videos, "a"), "video_a", how="inner")
-        .join(lengths(videos, "b"), "video_b", how="inner")
-    )
+    significant = significant.join(lengths(videos, "a"), "video_a", how="inner")
     schema = f"{ddl('segments')}, nats DOUBLE, length_b DOUBLE, stretch STRING"
     segments = computed(map_groups(significant, "video_b", _of_first_holders, schema))
     places = segments.where("stretch IS NOT NULL").selectExpr(
@@ -60,15 +53,6 @@ def footage(
     seen = computed(holders.unionByName(recurs.select("stretch", F.inline(F.array(*sides)))))
     own = segments.join(holders.select("stretch"), "stretch", how="left_anti")
     return Footage(_outside(_outside(own, seen, "a"), seen, "b"), seen)
-
-
-def least_nats(catalogue: Catalogue, settings: Settings) -> float:
-    """The evidence that a pair needs."""
-    return _log_size(catalogue) - math.log(settings.max_evalue)
-
-
-def _log_size(catalogue: Catalogue) -> float:
-    return self_join_log_size(catalogue.status().hours * 3600)
 
 
 def _outside(segments: DataFrame, recurring: DataFrame, side: str) -> DataFrame:

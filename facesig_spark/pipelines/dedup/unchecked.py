@@ -1,22 +1,19 @@
-"""The videos that dedup could not compare: those that would not even match themselves."""
+"""The videos that dedup could not judge: too plain to match even themselves, or too like others."""
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from facesig_spark.catalogue.folder import Catalogue
-from facesig_spark.pipelines.dedup.shared import least_nats
-from facesig_spark.settings import Settings
+from facesig_spark.pipelines.dedup.significance import Weighed
 
 NO_FACES = "nobody appears in it"
 TOO_PLAIN = "too few distinct entries and exits"
+OTHER_NAMES = "its timing fits other videos whose names differ, as with a fixed running order"
 
 
-def unchecked(
-    evidence: DataFrame, videos: DataFrame, catalogue: Catalogue, settings: Settings
-) -> DataFrame:
-    is_enough = F.col("nats") >= least_nats(catalogue, settings)
-    checked = evidence.where(F.col("video_a").isNull() & is_enough).selectExpr(
-        "video_b AS video_id"
-    )
+def unchecked(weighed: Weighed, videos: DataFrame) -> DataFrame:
     reason = F.when(F.col("quartets") == 0, NO_FACES).otherwise(TOO_PLAIN)
-    return videos.join(checked, "video_id", how="left_anti").withColumn("reason", reason)
+    plain = videos.join(weighed.findable, "video_id", how="left_anti")
+    doubted = weighed.doubted.join(weighed.findable, "video_id", how="left_semi")
+    return plain.select("video_id", reason.alias("reason")).unionByName(
+        doubted.withColumn("reason", F.lit(OTHER_NAMES))
+    )

@@ -96,7 +96,10 @@ def copies_among(
         queries = queries.join(sharing, "video_id", how="left_semi")
     queries = computed(queries.select(SIGNATURE))
     loaded = replace(measured(trusting_everyone(queries)), clips=clips)
-    stricter = replace(settings, max_evalue=settings.max_evalue / scale, top=0)
+    share = settings.max_false_share / scale if settings.max_false_share < 1 else 1
+    stricter = replace(
+        settings, max_evalue=settings.max_evalue / scale, max_false_share=share, top=0
+    )
     found = match_loaded(spark, catalogue, loaded, stricter, among=among)
     evalues = {name: F.col(name) * scale for name in ("evalue", "face_evalue", "motion_evalue")}
     return found.where("accepted").withColumns(evalues)

@@ -13,13 +13,14 @@ from facesig_spark.motion.recurring import Holder, share_recurring
 from facesig_spark.motion.significance import log_search_size, nats
 from facesig_spark.settings import Settings
 from facesig_spark.tasks.columns import Columns, from_rows
-from facesig_spark.tasks.decisions import CHANCE, NO_FACES, RECURRING, WITNESS_EVALUE
+from facesig_spark.tasks.decisions import CHANCE, NO_FACES, RECURRING
 from facesig_spark.tasks.motion.combining import Finding, chained, combined
 from facesig_spark.tasks.motion.rows import Row
 from facesig_spark.tasks.stretches import BRIEF, LONGEST, MOSTLY
 
 TOO_STILL = "can't be judged: the picture is too still, and no face was seen"
 PICTURES_DIFFER = "the faces come and go alike, but the pictures differ"
+WITNESS_EVALUE = 0.05  # a holder this likely counts towards footage being recurring
 # What a row is. A witness is a place outside the search, which only shows what recurs.
 FACES, PLACE, WITNESS, CAPACITY = "faces", "place", "witness", "capacity"
 

@@ -1,0 +1,70 @@
+"""Which of dedup's evidence stands, by the rules of `match`, with each video as a query.
+
+Its e-value is the plain bound on chance, for every two minutes of the video at every second of the
+catalogue. That depends on no sample, so a second run decides as a full one would.
+"""
+
+from dataclasses import dataclass
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from facesig_spark.catalogue.folder import Catalogue
+from facesig_spark.catalogue.schemas import ddl
+from facesig_spark.matching.significance import LEAST_SEARCH, SOME_STRANGERS
+from facesig_spark.pipelines.batches import computed, map_groups
+from facesig_spark.pipelines.dedup.relations import lengths
+from facesig_spark.pipelines.outcomes import greatest_evalue
+from facesig_spark.settings import Settings
+from facesig_spark.tasks.running_orders import with_doubts
+
+WINDOW_SECONDS = 120
+WEIGHED = f"{ddl('evidence')}, length_b DOUBLE, evalue DOUBLE"
+
+
+@dataclass(frozen=True)
+class Weighed:
+    significant: DataFrame  # of WEIGHED
+    findable: DataFrame  # video_id: an exact copy of it would be accepted
+    doubted: DataFrame  # video_id: it may keep a running order, and has no other match
+
+
+def weighed(
+    evidence: DataFrame, videos: DataFrame, catalogue: Catalogue, settings: Settings
+) -> Weighed:
+    status = catalogue.status()
+    seconds = (status.hours * 3600 + LEAST_SEARCH) * (1 + F.col("length_b") / WINDOW_SECONDS)
+    rows = computed(
+        evidence.join(lengths(videos, "b"), "video_b", how="inner")
+        .withColumn("evalue", F.exp(F.log(seconds) - F.col("nats")))
+        .where(F.col("evalue") <= settings.max_evalue)
+    )
+    clear, doubted = _clear_and_doubted(rows.where("video_a IS NOT NULL"))
+    best = clear.groupBy("video_b").agg(F.min("evalue").alias("evalue"))
+    is_enough = F.col("evalue") <= greatest_evalue(best, status.videos, settings)
+    significant = clear.where(is_enough)
+    return Weighed(
+        significant,
+        rows.where(F.col("video_a").isNull() & is_enough).selectExpr("video_b AS video_id"),
+        _videos_of(doubted).join(_videos_of(significant), "video_id", how="left_anti"),
+    )
+
+
+def _clear_and_doubted(matches: DataFrame) -> tuple[DataFrame, DataFrame]:
+    has_strangers = F.col("strangers") >= SOME_STRANGERS
+    if (unsure := matches.where(has_strangers)).isEmpty():
+        return matches, unsure
+    schema = f"{WEIGHED}, has_rivals BOOLEAN, has_other_names BOOLEAN"
+    unsure = computed(map_groups(unsure, "video_b", with_doubts, schema))
+    # A video meets only its seniors, so the first days of a programme have too few to see a rival.
+    days = _videos_of(unsure.where("has_rivals")).selectExpr(
+        "video_id AS video_b", "true AS is_day"
+    )
+    unsure = unsure.join(days, "video_b", how="left")
+    is_doubted = F.col("has_other_names") | F.col("is_day").isNotNull()
+    cleared = unsure.where(~is_doubted).select(matches.columns)
+    return matches.where(~has_strangers).unionByName(cleared), unsure.where(is_doubted)
+
+
+def _videos_of(matches: DataFrame) -> DataFrame:
+    return matches.select(F.explode(F.array("video_a", "video_b")).alias("video_id")).distinct()

@@ -1,0 +1,35 @@
+"""dedup decides as match does."""
+
+import pytest
+from footage import episode, noisy, part, saved, spliced
+from patterns import in_running_order
+
+import facesig_spark as facesig
+from facesig_spark.pipelines.dedup.unchecked import OTHER_NAMES
+
+SOURCE = episode(1, 600, range(10, 18))
+LOOPING = spliced(*(part(SOURCE, 0, 100, at=100 * turn) for turn in range(5)))
+DAYS = {f"day{day:02}": in_running_order(day, guest_share=0.35) for day in range(6)}
+SPARSE = in_running_order(0)[:5].assign(person=[30, 31, 32, 30, 31])
+
+
+@pytest.fixture(scope="module")
+def found(spark, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("decision")
+    copies = {"again": DAYS["day05"], "loop": LOOPING, "loop2": noisy(LOOPING, recogniser=0)}
+    videos = saved(folder / "videos.parquet", **DAYS, **copies, short=SPARSE, short2=SPARSE)
+    facesig.ingest(spark, folder / "catalogue", videos)
+    return facesig.dedup(spark, folder / "catalogue")
+
+
+def test_short_and_looping_copies_are_duplicates_and_other_days_are_not(found):
+    pairs = {(*sorted(row[:2]), row.relation) for row in found.pairs.collect()}
+    assert pairs == {
+        ("again", "day05", "duplicate"),
+        ("loop", "loop2", "duplicate"),
+        ("short", "short2", "duplicate"),
+    }
+
+
+def test_the_days_of_a_running_order_are_unchecked(found):
+    assert dict(found.unchecked.collect()) == dict.fromkeys(list(DAYS)[:5], OTHER_NAMES)
