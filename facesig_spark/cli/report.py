@@ -19,7 +19,11 @@ if TYPE_CHECKING:
 VIDEOS: dict[str, Any] = {
     "metavar": "DIR",
     "multiple": True,
-    "help": "Video files for the report to play: a folder, as it was given to ingest.",
+    "help": "For the report, where video files have moved: a folder, as it was given to ingest.",
+}
+NO_PICTURES: dict[str, Any] = {
+    "is_flag": True,
+    "help": "Put no frames in the report, and write no previews beside it.",
 }
 
 
@@ -28,23 +32,25 @@ class Wanted:
     """The report that another verb is to end with."""
 
     target: "Location"
-    at_hand: dict[str, Path]
+    at_hand: dict[str, str]
+    pictures: bool
 
     def write(
         self, catalogue: "Catalogue", results: "Results", inputs: "Sequence[Split]" = ()
     ) -> None:
         from facesig_spark.pipelines.report import page_of
 
-        page_of(catalogue, results, inputs, self.at_hand).write(self.target)
+        page = page_of(catalogue, results, inputs, self.at_hand, pictures=self.pictures)
+        page.write(self.target)
 
     def announce(self, *, err: bool = False) -> None:
         click.echo(f"The report is in {self.target.shown}", err=err)
 
 
-def _wanted(report_file: str | None, videos: tuple[str, ...]) -> Wanted | None:
+def _wanted(report_file: str | None, videos: tuple[str, ...], no_pictures: bool) -> Wanted | None:
     if report_file is None:
-        if videos:
-            raise click.UsageError("--videos goes with --report")
+        if videos or no_pictures:
+            raise click.UsageError(f"--{'videos' if videos else 'no-pictures'} goes with --report")
         return None
 
     from facesig_spark.reporting.destination import destination
@@ -54,7 +60,7 @@ def _wanted(report_file: str | None, videos: tuple[str, ...]) -> Wanted | None:
     if given.get("out") and Path(given["out"]).resolve() == Path(report_file).resolve():
         raise click.UsageError("--out and --report name the same place")
     inboxes = (given["inbox"],) if "inbox" in given else ()
-    return Wanted(destination(report_file, outside=inboxes), find_videos(videos))
+    return Wanted(destination(report_file, outside=inboxes), find_videos(videos), not no_pictures)
 
 
 report_options = option_group(
@@ -63,6 +69,7 @@ report_options = option_group(
     {
         "--report": {"name": "report_file", "metavar": "FILE", "help": "Write an HTML report."},
         "--videos": VIDEOS,
+        "--no-pictures": NO_PICTURES,
     },
 )
 
@@ -74,6 +81,7 @@ report_options = option_group(
 @click.option("--out", default="report.html", show_default=True, metavar="FILE", help="The page.")
 @click.option("--queries", metavar="INPUT", multiple=True, help="The same as INPUT.")
 @click.option("--videos", **VIDEOS)
+@click.option("--no-pictures", **NO_PICTURES)
 @click.option("--run", type=click.IntRange(1), help="A nightly run's number. [default: the latest]")
 @click.option("--only", metavar="ID", multiple=True, help="List only this id; * is a wildcard.")
 @read_options
@@ -85,6 +93,7 @@ def report(
     out: str,
     queries: tuple[str, ...],
     videos: tuple[str, ...],
+    no_pictures: bool,
     run: int | None,
     only: tuple[str, ...],
     options: ReadOptions,
@@ -93,7 +102,7 @@ def report(
     """Show results as one HTML page that works offline.
 
     RESULTS is what match wrote, or dedup's folder. Without it, the latest nightly run is shown.
-    INPUT is what match was given, for the queries' lanes.
+    INPUT is what match was given, for the queries' lanes and pictures.
 
     \b
     Examples:
@@ -106,7 +115,7 @@ def report(
     given = [*inputs, *queries] or None
     request = Request.checked(catalogue, results, out, given, videos, run, options)
     with cluster.working("Drawing the report") as spark:
-        page = request.carry_out(spark, only)
+        page = request.carry_out(spark, only, not no_pictures)
     for line in (f"{page.summary.headline}.", *page.summary.notes, *page.left_out):
         click.echo(shown(line))
     click.echo(f"The report is in {out}")

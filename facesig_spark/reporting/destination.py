@@ -8,6 +8,7 @@ from pyarrow.fs import FileType
 from facesig_spark.catalogue.folder import MARKER
 from facesig_spark.catalogue.location import Location
 from facesig_spark.errors import InputError
+from facesig_spark.reporting.preview_folder import folder_of
 
 SIGN = b'<meta name="generator" content="facesig">'
 
@@ -31,6 +32,8 @@ def _problem(target: Location, outside: tuple[str, ...]) -> str | None:
             return f"it must lie outside {folder.shown}, where facesig expects only data"
     if target.lies_beside(MARKER):
         return "that is inside a catalogue"
+    if (previews := folder_of(target)).kind == FileType.File:
+        return f"its previews go in a folder {previews.shown}, and that is a file"
     if not target.scheme:
         nearest = next(place for place in (path, *path.parents) if place.exists())
         if nearest != path and not nearest.is_dir():

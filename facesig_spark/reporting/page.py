@@ -4,23 +4,26 @@ import gzip
 import json
 import shlex
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
 from importlib.resources import files
 from pathlib import Path
+from urllib.parse import quote
 
-import pyarrow as pa
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from facesig_spark.catalogue.location import Location
+from facesig_spark.reporting import preview_folder
 from facesig_spark.reporting.content import Pair, Summary
 from facesig_spark.reporting.destination import destination
 from facesig_spark.reporting.playback import VideoFiles
-from facesig_spark.sources.cells.spreadsheet_text import protect
 
-SCRIPTS = ("words", "alignment", "lanes", "overview", "players", "marks", "list", "detail", "main")
+SCRIPTS = (
+    *("words", "alignment", "lanes", "overview", "player", "players", "frames", "group"),
+    *("marks", "saving", "list", "detail", "keys", "main"),
+)
 _TEMPLATES = Environment(
     loader=PackageLoader("facesig_spark.reporting", "assets"),
     autoescape=True,
@@ -40,10 +43,14 @@ class Report:
     pairs: Sequence[Pair]
     left_out: Sequence[str] = ()
     video_files: VideoFiles = field(default_factory=VideoFiles)
+    previews: Mapping[str, bytes] = field(default_factory=dict)  # by name
+    without_duplicates: Sequence[str] = ()  # ids that dedup compared, and that have no row
     is_picture: bool = False  # the pairs alone, without summary or marks
 
-    def html(self, folder: Path | None = None) -> str:
-        """Video files are linked from `folder`, where the page will lie."""
+    def html(self, page: Location | None = None) -> str:
+        """Video files and previews are linked from where the `page` will lie."""
+        folder = Path(page.path).parent if page and not page.scheme else None
+        previews = page and quote(Path(preview_folder.folder_of(page).path).name)
         style = _text("assets/style.css")
         own = "\n".join(_text(f"assets/{name}.js") for name in SCRIPTS)
         licence = f"/*\n{_text('vendor/d3.LICENSE')}*/\n"
@@ -51,7 +58,9 @@ class Report:
         data = {
             "pairs": self.pairs,
             "links": self.video_files.links(folder),
-            "protected_ids": _protected_ids(self.pairs),
+            "previews": previews and f"./{previews}/",
+            "outcomes": list(self.summary.outcomes.items()),
+            "without_duplicates": self.without_duplicates,
         }
         # As base64, no name can end its element, whatever it holds.
         packed = gzip.compress(json.dumps(data, separators=(",", ":")).encode(), 4, mtime=0)
@@ -63,16 +72,16 @@ class Report:
             style_hash=_hash(style),
             script_hashes=map(_hash, scripts),
             data=b64encode(packed).decode(),
-            identity=_identity(self.catalogue, self.pairs),
         )
 
     def write(self, out: str | Path | Location) -> None:
         target = out if isinstance(out, Location) else destination(out)
-        folder = Path(target.path).parent
-        page = self.html(None if target.scheme else folder).encode(errors="replace")
-        target.filesystem.create_dir(str(folder))
+        page, previews = self.html(target), preview_folder.folder_of(target)
+        target.filesystem.create_dir(str(Path(target.path).parent))
+        preview_folder.write(previews, self.previews)
         with target.filesystem.open_output_stream(target.path) as stream:
-            stream.write(page)
+            stream.write(page.encode(errors="replace"))
+        preview_folder.clear(previews, but=self.previews)
 
     def _repr_html_(self) -> str:
         """In a frame, so that neither the notebook nor the page can restyle or read the other."""
@@ -92,16 +101,3 @@ def _text(name: str) -> str:
 
 def _hash(source: str) -> str:
     return f"'sha256-{b64encode(sha256(source.encode()).digest()).decode()}'"
-
-
-def _identity(catalogue: str, pairs: Sequence[Pair]) -> str:
-    """The browser keeps a reader's marks under this, so they outlive a remake of the page."""
-    ids = [(pair["query_key"], pair.get("video_id")) for pair in pairs]
-    return sha256(json.dumps([catalogue, ids]).encode()).hexdigest()[:16]
-
-
-def _protected_ids(pairs: Sequence[Pair]) -> list[tuple[str, str]]:
-    """Those that a spreadsheet would run, each with the form that the file of verdicts takes."""
-    ids = sorted({pair["query_id"] for pair in pairs} | {p.get("video_id", "") for p in pairs})
-    cells = protect(pa.array(ids, pa.string())).to_pylist()
-    return [(own, cell) for own, cell in zip(ids, cells, strict=True) if own != cell]

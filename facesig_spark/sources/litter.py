@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 CATALOGUE_MARKER = "facesig.json"
+PREVIEWS_SUFFIX = ".previews"  # after the name of a report
 
 # What systems and programs leave beside data. Other names with an underscore may be data.
 _LITTER = re.compile(
@@ -15,7 +16,7 @@ _LITTER = re.compile(
 # Windows, Synology, QNAP, Netatalk and fsck. Their videos would pass for copies worth keeping.
 _FOLDERS = {
     "recycle bin": r"(?i:[#@]recycle|\$recycle\.bin|@sharebin|network trash folder)|RECYCLE[RD]",
-    "preview folder": r"(?i:@eadir|@__thumb|@transcode)",
+    "preview folder": r"(?i:@eadir|@__thumb|@transcode|.*\.html?\.previews)",
     "system folder": (
         r"(?i:#snapshot|@recently-snapshot|~snapshot|@tmp|system volume information|lost\+found"
         r"|temporary items)"

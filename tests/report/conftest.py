@@ -3,14 +3,28 @@ import shutil
 
 import pytest
 from playwright.sync_api import sync_playwright
+from report.firefox import started
+
+QUIETLY = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
+
+
+def program(name):
+    if not (path := shutil.which(name)):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs `{name}` on the PATH")
+    return path
 
 
 @pytest.fixture(scope="module")
 def browser():
-    if not (chromium := shutil.which("chromium")):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs `chromium` on the PATH")
+    chromium = program("chromium")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIETLY)
+
+
+@pytest.fixture(scope="module")
+def firefox(tmp_path_factory):
+    with started(program("firefox-esr"), tmp_path_factory.mktemp("profile")) as page:
+        yield page
 
 
 @pytest.fixture

@@ -58,6 +58,7 @@ def test_match_ends_with_a_report_that_has_the_queries_lanes(folder, visit):
     page.fill("#search", "vlog")
     expect(page.locator("#why")).to_contain_text("too plain")
     expect(page.locator(".lane")).to_have_text([re.compile("p99")])
+    expect(page.locator("#sentence")).to_have_text("vlog could not be checked.")
 
 
 def test_the_csv_gives_the_same_page_as_the_run_that_wrote_it(folder):
@@ -80,9 +81,8 @@ def test_what_exceeds_the_limits_is_said_and_still_counted(spark, folder, monkey
     write_deltalake(folder / "table", pd.concat([rows, unread], ignore_index=True))
     report = facesig.report(spark, folder / "archive", folder / "table")
     assert report.summary.headline == "3 copies among 6 queries"
-    assert sum(report.summary.breakdown.values()) == 2
-    assert report.summary.asides[0].lines == [("bad", "cut")]
-    assert [pair["verdict"] for pair in report.pairs] == ["copy"] * 3 + ["rejected"]
+    assert (report.summary.outcomes["set aside"], sum(report.summary.outcomes.values())) == (1, 6)
+    assert [pair["is_copy"] for pair in report.pairs] == [True] * 3 + [False]
     drawn = sum("video_drawing" in pair for pair in report.pairs)
     assert 0 < drawn < 4
     assert "strongest 4 of 6" in report.left_out[0] and f"{drawn} of the 4" in report.left_out[1]
@@ -113,5 +113,9 @@ def test_dedup_says_what_to_keep_and_how_much_that_frees(folder, visit, capsys):
     page, spare = visit(folder / "d.html"), part(FILM, 0, 570)
     minutes = (spare.end.max() - spare.start.min()) / 60
     expect(page.locator("#figures")).to_contain_text(f"{minutes:.1f} minutes would be freed")
+    expect(page.locator("#sentence")).to_have_text("Keep film. One video is spare.")
+    page.keyboard.press("j")
     expect(page.locator("#why")).to_contain_text("Keep film; again is spare")
     expect(page.locator(".lane").first).to_contain_text("100%")
+    page.fill("#search", "other")
+    expect(page.locator("#nothing")).to_have_text("other has no duplicates.")

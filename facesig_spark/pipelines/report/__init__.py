@@ -12,20 +12,16 @@ from facesig_spark.catalogue.location import Location
 from facesig_spark.errors import InputError
 from facesig_spark.pipelines.dedup import Duplicates
 from facesig_spark.pipelines.load import Inputs
-from facesig_spark.pipelines.report import drawing, listing, stored
+from facesig_spark.pipelines.report import drawing, files, listing, picturing, stored
 from facesig_spark.pipelines.report.duplicates import of_duplicates
 from facesig_spark.pipelines.report.matches import of_matches
 from facesig_spark.pipelines.report.night import Run, of_night
 from facesig_spark.pipelines.report.results import Results
-from facesig_spark.pipelines.video import known_files
 from facesig_spark.pipelines.video.queries import load_queries
-from facesig_spark.reporting.content import Pair
 from facesig_spark.reporting.destination import destination
 from facesig_spark.reporting.page import Report
-from facesig_spark.reporting.playback import as_recorded, files_for, find_videos
+from facesig_spark.reporting.playback import find_videos
 from facesig_spark.sources import Plan, ReadOptions, Split
-from facesig_spark.sources.disk import as_path
-from facesig_spark.sources.video_files import VIDEO
 
 
 def report(
@@ -38,15 +34,17 @@ def report(
     videos: str | Path | Sequence[str | Path] = (),
     run: int | None = None,
     only: str | Sequence[str] = (),
+    pictures: bool = True,
     options: ReadOptions | None = None,
 ) -> Report:
     """`results` is what a verb returned or wrote; with none, a nightly run, the latest by default.
 
     `queries` are the inputs of `match`, and `videos` are folders of files to play. `only` lists
-    just the pairs with one of these ids, in which `*` stands for anything.
+    just the pairs with one of these ids, in which `*` stands for anything. Without
+    `pictures`, the page holds no frames and has no previews.
     """
     request = Request.checked(catalogue, results, out, queries, videos, run, options)
-    return request.carry_out(spark, [only] if isinstance(only, str) else only)
+    return request.carry_out(spark, [only] if isinstance(only, str) else only, pictures)
 
 
 def picture(
@@ -59,7 +57,9 @@ def picture(
     options: ReadOptions | None = None,
 ) -> Report:
     """For a notebook: the aligned signatures of one query's or video's pairs, and no summary."""
-    page = report(spark, catalogue, results, queries=queries, only=video_id, options=options)
+    page = report(
+        spark, catalogue, results, queries=queries, only=video_id, pictures=False, options=options
+    )
     if not page.pairs:
         raise InputError(f"the results have no query or video {video_id!r}")
     return replace(page, is_picture=True)
@@ -73,7 +73,7 @@ class Request:
     named: stored.Named
     target: Location | None
     queries: DataFrame | Plan | None
-    at_hand: dict[str, Path]
+    at_hand: dict[str, str]
     options: ReadOptions | None
 
     @classmethod
@@ -94,9 +94,11 @@ class Request:
             return cls(source, named, target, queries, at_hand, options)
         return cls(source, named, target, sources.plan(_paths(queries), options), at_hand, options)
 
-    def carry_out(self, spark: SparkSession, only: Sequence[str]) -> Report:
+    def carry_out(self, spark: SparkSession, only: Sequence[str], pictures: bool) -> Report:
         inputs = self.queries.splits if isinstance(self.queries, Plan) else []
-        page = page_of(self.catalogue, self._results(spark), inputs, self.at_hand, only)
+        page = page_of(
+            self.catalogue, self._results(spark), inputs, self.at_hand, only, pictures=pictures
+        )
         if self.target:
             page.write(self.target)
         return page
@@ -121,31 +123,24 @@ def page_of(
     catalogue: Catalogue,
     results: Results,
     inputs: Sequence[Split],
-    at_hand: dict[str, Path],
+    at_hand: dict[str, str],
     only: Sequence[str] = (),
+    *,
+    pictures: bool = True,
 ) -> Report:
-    pairs, unlisted = listing.listed(catalogue, results, only)
-    undrawn = drawing.draw(catalogue, results, pairs)
-    filmed = {
-        file.video_id: as_path(file.paths[0])
-        for file in inputs
-        if file.reader == VIDEO and file.filesystem.type_name == "local"
-    }
-    if at_hand:
-        at_hand = as_recorded(at_hand, _recorded_paths(catalogue, results, pairs))
-    files = files_for(results.summary.kind, pairs, filmed, at_hand)
-    left_out, held = unlisted + undrawn, [pair["video_id"] for pair in pairs if "video_id" in pair]
-    if at_hand and held and not files.videos:
-        left_out.append(
-            f"No file of --videos is a listed video, such as {held[0]}. An id is a file's path "
-            "below the folder, so name the folder that was given to ingest."
-        )
-    return Report(catalogue.location.shown, results.summary, pairs, left_out, files)
-
-
-def _recorded_paths(catalogue: Catalogue, results: Results, pairs: list[Pair]) -> dict[str, str]:
-    spark = results.pairs.sparkSession
-    ids = {(pair.get(side),) for pair in pairs for side in ("query_id", "video_id")}
-    listed = spark.createDataFrame(list(ids), "video_id STRING")
-    files = known_files.current(spark, catalogue).join(listed, "video_id", how="left_semi")
-    return {row.video_id: row.path for row in files.where("path IS NOT NULL").collect()}
+    spark, summary = results.pairs.sparkSession, results.summary
+    held = files.held(spark, catalogue)
+    pairs, left_out = listing.listed(held, results, only)
+    left_out += drawing.draw(catalogue, results, pairs)
+    found = files.behind(summary.kind, pairs, held, inputs, at_hand)
+    left_out += files.misnamed(pairs, found, at_hand)
+    previews, unpictured = picturing.add_pictures(spark, pairs, found) if pictures else ({}, [])
+    return Report(
+        catalogue.location.shown,
+        summary,
+        pairs,
+        left_out + unpictured,
+        found,
+        previews,
+        results.without_duplicates,
+    )

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from itertools import accumulate, chain, zip_longest
+from itertools import accumulate
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
@@ -12,7 +12,7 @@ from facesig_spark.catalogue import tables
 from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.pipelines.batches import computed, map_batches
 from facesig_spark.pipelines.report.cutting import CUTS, cut
-from facesig_spark.pipelines.report.listing import HOW_TO_SEE_MORE
+from facesig_spark.pipelines.report.listing import HOW_TO_SEE_MORE, in_turns
 from facesig_spark.pipelines.report.results import Results
 from facesig_spark.pipelines.video.names import enrolled_names, with_enrolled_name
 from facesig_spark.reporting.content import Drawing, Lane, Pair
@@ -33,7 +33,7 @@ _REQUESTS = pa.schema(
 
 def draw(catalogue: Catalogue, results: Results, pairs: list[Pair]) -> list[str]:
     """Gives the pairs their drawings. Returns what the page must say of those left out."""
-    drawable = _in_turns([p for p in pairs if "query_extent" in p or "video_extent" in p])
+    drawable = in_turns([p for p in pairs if "query_extent" in p or "video_extent" in p])
     if not drawable:
         return []
     cuts = computed(_cuts(catalogue, results, drawable[:MAX_DRAWN]), now=False)
@@ -64,14 +64,6 @@ def draw(catalogue: Catalogue, results: Results, pairs: list[Pair]) -> list[str]
     if drawn == len(drawable):
         return []
     return [f"Lanes are drawn for {drawn:,} of the {len(pairs):,} listed. {HOW_TO_SEE_MORE}"]
-
-
-def _in_turns(pairs: list[Pair]) -> list[Pair]:
-    """The verdicts take turns, so that many copies leave room for the nearest misses."""
-    by_verdict: dict[str, list[Pair]] = {}
-    for pair in pairs:
-        by_verdict.setdefault(pair["verdict"], []).append(pair)
-    return list(filter(None, chain.from_iterable(zip_longest(*by_verdict.values()))))
 
 
 def _cuts(catalogue: Catalogue, results: Results, pairs: list[Pair]) -> DataFrame:

@@ -4,11 +4,12 @@ import json
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import islice
+from pathlib import PurePosixPath
 from shlex import quote
 from typing import Any
 
 import pyarrow.compute as pc
-from pyspark.sql import SparkSession
+from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from facesig_spark.catalogue import tables
@@ -16,10 +17,11 @@ from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.errors import InputError
 from facesig_spark.pipelines.nightly.reading import qualified_id
 from facesig_spark.pipelines.nightly.recheck import stored_queries
-from facesig_spark.pipelines.report.matches import outcomes, pairs_of
+from facesig_spark.pipelines.report.matches import as_shown, outcomes, pairs_of
 from facesig_spark.pipelines.report.results import LINES_PER_ASIDE, Results
 from facesig_spark.reporting.content import Aside, Summary
 from facesig_spark.reporting.words import count
+from facesig_spark.sources.failures import SET_ASIDE
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ def finished_run(catalogue: Catalogue, number: int | None) -> Run:
 
 def of_night(spark: SparkSession, catalogue: Catalogue, run: Run) -> Results:
     rows = tables.read(spark, catalogue, "results").where(F.col("run") == run.number)
-    rows = rows.withColumns(
+    rows = rows.unionByName(_set_aside(spark, run), allowMissingColumns=True).withColumns(
         {
             "query_key": qualified_id("query_id"),
             "assignment": F.lit(None).cast("string"),
@@ -62,9 +64,21 @@ def of_night(spark: SparkSession, catalogue: Catalogue, run: Run) -> Results:
     )
     # A rechecked query was stored by an earlier run, and its file may have changed since this one.
     queries = stored_queries(spark, catalogue, run.number)
+    rows = as_shown(rows)
     return Results(
-        _summary(catalogue, run, outcomes(rows)[1]), pairs_of(rows, "file", "rechecked"), queries
+        _summary(catalogue, run, outcomes(rows)), pairs_of(rows, "file", "rechecked"), queries
     )
+
+
+def _set_aside(spark: SparkSession, run: Run) -> DataFrame:
+    """A night stores no result for these."""
+    files = run.summary["set_aside"] | run.summary.get("unread", {})
+    rows = [
+        (PurePosixPath(file).name, file, 1, False, SET_ASIDE + reason)
+        for file, reason in files.items()
+    ]
+    columns = "query_id STRING, file STRING, rank INT, accepted BOOLEAN, reason STRING"
+    return spark.createDataFrame(rows, columns)
 
 
 def changed_settings_notice(names: list[str]) -> str:
@@ -74,7 +88,7 @@ def changed_settings_notice(names: list[str]) -> str:
     )
 
 
-def _summary(catalogue: Catalogue, run: Run, rejections: dict[str, int]) -> Summary:
+def _summary(catalogue: Catalogue, run: Run, totals: dict[str, int]) -> Summary:
     night = run.summary
     began = datetime.fromtimestamp(run.number / 1e6, UTC)
     notes = [f"Run {run.number}, started {began:%Y-%m-%d %H:%M} UTC."]
@@ -84,24 +98,20 @@ def _summary(catalogue: Catalogue, run: Run, rejections: dict[str, int]) -> Summ
     if changed := night.get("changed_settings"):
         notes.append(changed_settings_notice(changed))
     figures = {
-        "accepted": night["copies"],
-        "accepted from earlier nights": night["earlier_copies"],
-        "rejected": sum(rejections.values()),
-        "set aside": len(night["set_aside"]),
+        "found among earlier nights' queries": night["earlier_copies"],
+        "still being written": night["waiting"],
+        "added to the catalogue": night["ingested"],
     }
-    if_any = {"still being written": night["waiting"], "added to the catalogue": night["ingested"]}
-    figures |= {label: number for label, number in if_any.items() if number}
     files = {
         "Files that could not be read, and will be tried again": night.get("unread", {}),
-        "Files set aside": night["set_aside"],
         "Files still set aside from earlier nights": night.get("still_set_aside", {}),
     }
     return Summary(
         "nightly",
         f"{count(night['copies'], 'copy', 'copies')} among "
         f"{count(night['queries'], 'new query', 'new queries')}",
-        [(f"{number:,}", label) for label, number in figures.items()],
-        rejections,
+        [(f"{number:,}", label) for label, number in figures.items() if number],
+        totals,
         [
             Aside(title, len(own), list(islice(own.items(), LINES_PER_ASIDE)), "the table `runs`")
             for title, own in files.items()

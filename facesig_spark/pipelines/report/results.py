@@ -1,6 +1,6 @@
 """The one form that the results of `match`, `dedup` and a night take on their way to a page."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
@@ -16,11 +16,14 @@ class Results:
     summary: Summary
     pairs: DataFrame  # with columns of `Pair`
     queries: DataFrame | None  # their signatures, with `query_key` as `video_id`
+    order: list[Column] = field(default_factory=list)  # that comes before the strength of a match
+    without_duplicates: list[str] = field(default_factory=list)
 
 
 def gathered_segments(*further: str) -> list[Column]:
     """Aggregates of a pair's rows."""
-    segment = F.struct("query_start", "query_end", "offset", "speed", "evalue", *further)
+    bounds = "query_start", "query_end", "video_start", "video_end"
+    segment = F.struct(*bounds, "offset", "speed", "evalue", *further)
     segments = F.sort_array(F.collect_list(F.when(F.col("query_start").isNotNull(), segment)))
     return [
         F.slice(segments, 1, SEGMENTS_PER_PAIR).alias("segments"),

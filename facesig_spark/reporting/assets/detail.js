@@ -1,53 +1,69 @@
-// One result: the verdict, the reason, the pictures and the videos.
+// One row: the outcome, the reader's verdict, the videos, and the evidence.
 
 class Detail {
-  constructor(links, marks, onMark) {
-    Object.assign(this, { marks, onMark });
-    this.lanes = new Lanes((time) => this.players.seek(time));
-    this.players = new Players(links, (time) => this.lanes.movePlayhead(time));
+  constructor(data, marks) {
+    this.marks = marks;
+    this.groups = new Map(data.pairs.filter((own) => own.members).map((own) => [own.group_id, own]));
+    this.lanes = new Lanes((time) => this.players.go(this.segment, time));
+    this.players = new Players(data, {
+      onSegment: (segment) => this.showSegment(segment),
+      onTime: (segment, time) => {
+        this.lanes.movePlayhead(time);
+        markFrame(segment, time);
+      },
+    });
     for (const side of SIDES) d3.select(`#legend-${side}`).text(`${ROLES[side]} only`);
-    for (const mark of ["right", "wrong"]) d3.select(`#${mark}`).on("click", () => this.mark(mark));
-    d3.select("#segment").on("input", ({ target }) =>
-      this.show(this.pair, this.pair.segments[target.selectedIndex]),
-    );
+    d3.selectAll("[data-verdict]").on("click", ({ currentTarget }) => this.mark(currentTarget.dataset.verdict));
+    d3.select("#note").on("input", ({ target }) => marks.annotate(this.pair, target.value));
+    d3.select("#segment").on("input", ({ target }) => this.goTo(this.pair.segments[target.selectedIndex]));
   }
 
-  show(
-    pair,
-    segment = d3.greatest(pair?.segments ?? [], (own) => own.query_end - own.query_start),
-  ) {
-    Object.assign(this, { pair, segment });
+  show(pair) {
     d3.select("#detail").property("hidden", !pair);
     d3.select("#nothing").property("hidden", Boolean(pair));
-    this.players.show(pair ?? {}, segment);
+    if (pair === this.pair) return;
+    this.pair = pair;
+    this.players.show(pair ?? {}, pair?.segments[0]);
     if (!pair) return;
 
-    d3.select("#verdict")
-      .attr("class", "verdict")
-      .classed("is-copy", pair.is_copy)
-      .text(verdictOf(pair));
-    document.querySelector("#sentence").replaceChildren(...sentence(pair, segment));
+    d3.select("#detail").property("scrollTop", 0);
+    d3.select("#outcome").attr("data-outcome", outcomeOf(pair)).text(outcomeText(outcomeOf(pair)));
     document.querySelector("#why").replaceChildren(...explanation(pair));
+    drawFrames(pair, (segment, time) => this.players.go(segment, time));
+    drawGroup(this.groups.get(pair.group_id));
+    // On a group's own row, the advice comes before the pictures.
+    document.querySelector(pair.members ? "#heading" : "#facts").after(document.querySelector("#group"));
+    d3.select("#gaps").text(gaps(pair).join(" "));
+    this.showMark();
+    this.showSegment(pair.segments[0]);
+  }
+
+  goTo(segment) {
+    this.players.go(segment, segment.query_start);
+  }
+
+  nextFrame() {
+    const { excerpts, segment, time } = this.players;
+    const order = (own) => this.pair.segments.indexOf(own);
+    const isAhead = (own) => (order(own.segment) - order(segment) || own.middle - time - 0.1) > 0;
+    const next = excerpts.find(isAhead) ?? excerpts[0];
+    if (next) this.players.go(next.segment, next.middle);
+  }
+
+  showSegment(segment) {
+    const { pair } = this;
+    this.segment = segment;
+    document.querySelector("#sentence").replaceChildren(...sentence(pair, segment));
     const entries = d3
       .select("#facts")
       .text("")
       .selectChildren()
-      .data(facts(pair, segment))
+      .data([...facts(pair, segment), ...ownTimes(pair), ...metadata(pair)])
       .join("div");
     entries.append("dt").text(([name]) => name);
     entries.append("dd").text(([, value]) => value);
-    this.showMark();
 
     d3.select("#where").property("hidden", !segment);
-    if (segment) this.showSegments();
-    const isDrawn = SIDES.some((side) => pair[`${side}_drawing`]?.lanes.length);
-    d3.select("#who").property("hidden", !isDrawn);
-    if (isDrawn) this.lanes.show(pair, segment);
-    d3.select("#gaps").text(gaps(pair).join(" "));
-  }
-
-  showSegments() {
-    const { pair, segment } = this;
     d3.select("#segments").property("hidden", pair.segments.length < 2);
     d3.select("#segment")
       .selectChildren()
@@ -55,26 +71,29 @@ class Detail {
       .join("option")
       .text((own, index) => `${index + 1} of ${pair.segment_count}: ${timecodes(own, "query")}`)
       .property("selected", (own) => own === segment);
-    drawOverview(pair, segment, (chosen) => this.show(pair, chosen));
+    if (segment) drawOverview(pair, segment, (chosen) => this.goTo(chosen));
+
+    const hasLanes = SIDES.some((side) => pair[`${side}_drawing`]?.lanes.length);
+    const isDrawn = hasLanes && !pair.members;
+    d3.select("#who").property("hidden", !isDrawn);
+    if (isDrawn) this.lanes.show(pair, segment);
   }
 
   showMark() {
-    const { pair } = this;
-    const [yes, no] = pair.is_copy ? ["a copy", "not a copy"] : ["not a copy", "a copy"];
-    d3.select("#marking").property("hidden", pair.video_id === undefined);
-    d3.select("#right")
-      .text(`✓ Right: ${yes}`)
-      .attr("aria-pressed", this.marks.of(pair) === "right");
-    d3.select("#wrong")
-      .text(`✗ Wrong: ${no}`)
-      .attr("aria-pressed", this.marks.of(pair) === "wrong");
+    const { pair, marks } = this;
+    if (!pair) return;
+    d3.select("#marking").property("hidden", !isMarkable(pair));
+    for (const button of document.querySelectorAll("[data-verdict]")) {
+      button.setAttribute("aria-pressed", marks.of(pair) === button.dataset.verdict);
+    }
+    d3.select("#note")
+      .property("hidden", !marks.own(pair))
+      .property("value", marks.own(pair)?.note ?? "");
+    d3.select("#recorded").text(recordedText(pair));
   }
 
-  mark(mark) {
-    if (this.pair?.video_id === undefined) return;
-    this.marks.toggle(this.pair, mark);
-    this.showMark();
-    this.onMark();
+  mark(verdict) {
+    if (this.pair && isMarkable(this.pair)) this.marks.toggle(this.pair, verdict);
   }
 }
 
@@ -86,7 +105,7 @@ function gaps(pair) {
       `These are the first ${pair.segments.length} of ${whole(pair.segment_count)} segments. The results have all.`,
     );
   }
-  if (pair.video_id === undefined && !pair.query_extent) return found;
+  if (pair.members || (pair.video_id === undefined && !pair.query_extent)) return found;
   for (const side of SIDES.filter((own) => idOf(pair, own) !== undefined)) {
     const [id, drawing] = [idOf(pair, side), pair[`${side}_drawing`]];
     if (!pair[`${side}_extent`]) {

@@ -5,27 +5,29 @@ const collator = new Intl.Collator(undefined, { numeric: true });
 const byId = (side) => (a, b) =>
   !idOf(a, side) - !idOf(b, side) || collator.compare(idOf(a, side), idOf(b, side));
 const ORDERS = new Map([
-  ["Strongest", (a, b) => a.place - b.place],
-  ["Weakest", (a, b) => b.is_copy - a.is_copy || b.place - a.place],
+  [KIND === "dedup" ? "By group" : "Strongest", (a, b) => a.place - b.place],
+  ["Weakest", (a, b) => b.is_copy - a.is_copy || (b.evalue ?? 0) - (a.evalue ?? 0)],
   ["Longest", (a, b) => (b.seconds ?? 0) - (a.seconds ?? 0)],
   ...SIDES.map((side) => [`${ROLES[side]} id`, byId(side)]),
 ]);
 const folded = (text) => text.normalize("NFKC").toLowerCase();
+const idsOf = (pair) => pair.members?.map((own) => own.video_id) ?? SIDES.map((s) => idOf(pair, s));
+const briefReason = (pair) => pair.reason?.replace(/:.*/s, "");
 
 class List {
-  constructor(pairs, marks, onChoose) {
-    Object.assign(this, { pairs, marks, onChoose, sorted: pairs });
+  constructor({ pairs, outcomes, without_duplicates }, marks, onChoose) {
+    Object.assign(this, { pairs, marks, onChoose, sorted: pairs, outcome: "all" });
     this.box = document.querySelector("#list");
-    this.texts = pairs.map((pair) => folded(`${pair.query_key}\n${pair.video_id ?? ""}`));
+    this.alone = new Map(without_duplicates.map((id) => [folded(id), id]));
+    // Ids stand between tabs, so that a whole one can be looked for.
+    this.texts = pairs.map((pair) => {
+      const about = SIDES.flatMap((side) => pair[`${side}_metadata`] ?? []).map(([, own]) => own);
+      return folded(`\t${idsOf(pair).join("\t")}\t ${pair.file ?? ""} ${about.join(" ")}`);
+    });
+    this.offerOutcomes(new Map(outcomes));
     this.filters = this.filtersOf(pairs);
     const offer = (id, names) =>
-      d3
-        .select(id)
-        .selectAll("option")
-        .data(names)
-        .join("option")
-        .text(capitalised)
-        .attr("value", String);
+      d3.select(id).selectAll("option").data(names).join("option").text(capitalised).attr("value", String);
     offer("#filter", this.filters.keys());
     offer("#sort", ORDERS.keys());
 
@@ -34,65 +36,80 @@ class List {
       this.sorted = pairs.toSorted(ORDERS.get(target.value));
       this.refresh();
     });
-    d3.selectAll("[data-filter]").on("click", ({ target }) => {
-      d3.select("#filter").property("value", target.dataset.filter).dispatch("input");
-    });
-    d3.select(this.box)
-      .on("scroll", () => this.paint())
-      .on("keydown", (event) => this.onKey(event));
+    d3.select(this.box).on("scroll", () => this.paint());
+    d3.select("#previous").on("click", () => this.move(-1));
+    d3.select("#next").on("click", () => this.move(1));
+    d3.select("#to-list").on("click", () => document.querySelector("header").scrollIntoView());
+  }
+
+  // The counts are of the rows, so they can't disagree with the list.
+  offerOutcomes(totals) {
+    const rows = d3.rollup(this.pairs, (own) => own.length, outcomeOf);
+    const names = ["all", ...d3.union(totals.keys(), rows.keys())];
+    rows.set("all", this.pairs.length);
+    const buttons = d3
+      .select("#outcomes")
+      .selectChildren()
+      .data(names)
+      .join("button")
+      .attr("data-outcome", String)
+      .on("click", (_, name) => {
+        this.outcome = name === this.outcome ? "all" : name;
+        this.refresh();
+      });
+    buttons.append("b").text((name) => whole(rows.get(name) ?? 0));
+    buttons.append("span").text((name) => ` ${outcomeText(name)}`);
+    if ([...totals].some(([name, total]) => total !== (rows.get(name) ?? 0))) {
+      const each = [...totals].map(([name, total]) => `${outcomeText(name)} ${whole(total)}`);
+      const lead = KIND === "dedup" ? "In all" : "The buttons count rows, and a query has one for each video that it matches. By query";
+      d3.select("#totals").property("hidden", false).text(`${lead}: ${each.join(", ").toLowerCase()}.`);
+    }
   }
 
   filtersOf(pairs) {
-    const reasons = d3
-      .selectAll("[data-filter]")
-      .nodes()
-      .map((button) => button.dataset.filter);
-    const labels = new Set([...pairs.map((pair) => pair.verdict), ...reasons]);
+    const reasons = d3.groupSort(pairs, (own) => -own.length, briefReason).filter(Boolean);
     return new Map([
       ["all", () => true],
-      ...[...labels].map((label) => [
-        label,
-        (pair) => pair.verdict === label || pair.reason === label,
-      ]),
-      ["not marked", (pair) => pair.video_id !== undefined && !this.marks.of(pair)],
-      ...["right", "wrong"].map((mark) => [
-        `marked ${mark}`,
-        (pair) => this.marks.of(pair) === mark,
-      ]),
+      ["not marked", (pair) => isMarkable(pair) && !this.marks.of(pair)],
+      ...[COPY, NOT_A_COPY].map((mark) => [`marked ${mark}`, (pair) => this.marks.of(pair) === mark]),
+      ...reasons.slice(0, 50).map((reason) => [reason, (pair) => briefReason(pair) === reason]),
     ]);
   }
 
   refresh() {
-    const words = folded(d3.select("#search").property("value")).split(" ").filter(Boolean);
+    const sought = folded(d3.select("#search").property("value")).trim();
+    const words = sought.split(" ").filter(Boolean);
     const passes = this.filters.get(d3.select("#filter").property("value"));
-    const isFound = (pair) => words.every((word) => this.texts[pair.place].includes(word));
-    this.shown = this.sorted.filter((pair) => passes(pair) && isFound(pair));
-    d3.select("#shown").text(`${whole(this.shown.length)} of ${whole(this.pairs.length)} results`);
+    const found = this.sorted.filter(
+      (pair) =>
+        ["all", outcomeOf(pair)].includes(this.outcome) &&
+        passes(pair) &&
+        words.every((word) => this.texts[pair.place].includes(word)),
+    );
+    const isExact = (pair) => this.texts[pair.place].includes(`\t${sought}\t`);
+    this.shown = sought ? d3.sort(found, (pair) => !isExact(pair)) : found;
+
+    const alone = this.alone.has(sought) ? `${this.alone.get(sought)} has no duplicates.` : "";
+    const nothing = this.pairs.length ? "No row fits the search and the filters." : "There is nothing to list.";
+    d3.select("#alone").property("hidden", !alone).text(alone);
+    d3.select("#nothing").text(alone || nothing);
+    d3.selectAll("#outcomes button").attr("aria-pressed", (name) => name === this.outcome);
+    d3.select("#shown").text(`${whole(this.shown.length)} of ${whole(this.pairs.length)} rows`);
     d3.select("#rows").style("height", `${this.shown.length * ROW_PIXELS}px`);
     this.choose(0);
+  }
+
+  move(rows) {
+    this.choose(this.index + rows);
   }
 
   choose(index) {
     this.index = Math.max(0, Math.min(this.shown.length - 1, index));
     const [box, top] = [this.box, this.index * ROW_PIXELS];
     box.scrollTop = Math.min(top, Math.max(box.scrollTop, top + ROW_PIXELS - box.clientHeight));
+    d3.select("#position").text(`${whole(this.index + 1)} of ${whole(this.shown.length)}`);
     this.paint();
     this.onChoose(this.shown[this.index]);
-  }
-
-  onKey(event) {
-    const page = Math.floor(this.box.clientHeight / ROW_PIXELS);
-    const steps = {
-      ArrowDown: 1,
-      ArrowUp: -1,
-      PageDown: page,
-      PageUp: -page,
-      End: Infinity,
-      Home: -Infinity,
-    };
-    if (!(event.key in steps)) return;
-    event.preventDefault();
-    this.choose(this.index + steps[event.key]);
   }
 
   paint() {
@@ -101,32 +118,38 @@ class List {
     const rows = d3.select("#rows").selectChildren().data(d3.range(first, last)).join("div");
     rows
       .attr("class", "row")
+      .classed("in-group", (index) => this.shown[index].group_id && !this.shown[index].members)
       .attr("role", "option")
       .attr("id", (index) => `row-${index}`)
       .attr("aria-selected", (index) => index === this.index)
       .attr("aria-posinset", (index) => index + 1)
       .attr("aria-setsize", this.shown.length)
       .style("top", (index) => `${index * ROW_PIXELS}px`)
-      .on("click", (_, index) => this.choose(index));
+      .on("click", (_, index) => {
+        this.choose(index);
+        // On a phone it lies below the list.
+        const detail = document.querySelector("#detail");
+        if (detail.offsetLeft < this.box.clientWidth && !IS_PICTURE) detail.scrollIntoView();
+      });
     rows
       .selectChildren()
       .data((index) => this.cellsOf(this.shown[index]))
       .join("span")
       .attr("class", ([, style]) => style)
+      .attr("data-outcome", ([, , outcome]) => outcome)
       .text(([text]) => text);
-    d3.select(this.box).attr(
-      "aria-activedescendant",
-      this.shown.length ? `row-${this.index}` : null,
-    );
+    d3.select(this.box).attr("aria-activedescendant", this.shown.length ? `row-${this.index}` : null);
   }
 
   cellsOf(pair) {
-    const mark = { right: "✓ right", wrong: "✗ wrong" }[this.marks.of(pair)];
+    const mark = { [COPY]: "✓ copy", [NOT_A_COPY]: "✗ not a copy" }[this.marks.of(pair)];
+    const amount = pair.spare_bytes ? size(pair.spare_bytes) : pair.seconds ? clock(pair.seconds) : "";
+    const other = pair.members ? `Keep it; ${whole(pair.spare)} spare` : (pair.video_id ?? reasonOf(pair));
     return [
       [pair.query_id, "id"],
-      [verdictOf(pair), `verdict ${pair.is_copy ? "is-copy" : ""}`],
-      [pair.video_id ?? pair.reason, "muted"],
-      mark ? [mark, "id"] : [pair.seconds === undefined ? "" : clock(pair.seconds), "muted"],
+      [outcomeText(outcomeOf(pair)), "badge", outcomeOf(pair)],
+      [other, "muted"],
+      mark ? [mark, "mark"] : [amount, "muted"],
     ];
   }
 }

@@ -7,45 +7,26 @@ async function unpacked() {
   return new Response(stream).json();
 }
 
-function listenForKeys(list, detail) {
-  const actions = new Map(
-    Object.entries({
-      j: () => list.choose(list.index + 1),
-      k: () => list.choose(list.index - 1),
-      r: () => detail.mark("right"),
-      w: () => detail.mark("wrong"),
-      p: () => detail.players.toggle(),
-      "/": () => document.querySelector("#search").focus(),
-    }),
-  );
-  addEventListener("keydown", (event) => {
-    if (event.ctrlKey || event.metaKey || event.altKey) return;
-    const action = actions.get(event.key.toLowerCase());
-    if (event.target.id === "search") {
-      if (event.key === "Enter" || event.key === "ArrowDown") list.box.focus();
-    } else if (action && !event.target.matches("select")) {
-      event.preventDefault();
-      action();
-    }
-  });
-}
-
-unpacked().then(({ pairs, links, protected_ids }) => {
+unpacked().then((data) => {
+  const { pairs } = data;
   pairs.forEach((pair, place) => (pair.place = place));
   document.body.classList.toggle("single", pairs.length === 1);
-  d3.select("#nothing").text(
-    pairs.length ? "No result fits the search and the filter." : "There is nothing to list.",
-  );
-  const marks = new Marks(pairs, protected_ids);
-  const detail = new Detail(links, marks, () => list.paint());
-  const list = new List(pairs, marks, (pair) => detail.show(pair));
+  const marks = new Marks(() => {
+    list.paint();
+    detail.showMark();
+    saving.count();
+  });
+  const saving = new Saving(pairs, marks, data);
+  const detail = new Detail(data, marks);
+  const list = new List(data, marks, (pair) => detail.show(pair));
   list.refresh();
+  saving.count();
   listenForKeys(list, detail);
 
   let width = innerWidth;
   addEventListener("resize", () => {
     list.paint();
-    if (width !== innerWidth) detail.show(detail.pair, detail.segment);
+    if (width !== innerWidth && detail.pair) detail.showSegment(detail.segment);
     width = innerWidth;
   });
 });

@@ -1,57 +1,72 @@
-// The reader's verdicts, and the file of them that `dedup --not-duplicates` takes.
+// The reader's verdicts. Each is stored by itself, under the footage of its two videos, so that
+// it outlives a remake of the page, and no other tab or run disturbs it.
+
+const [COPY, NOT_A_COPY, UNDECIDED] = ["copy", "not a copy", "undecided"];
 
 class Marks {
-  constructor(pairs, protectedIds) {
-    this.pairs = pairs;
-    this.cells = new Map(protectedIds);
-    this.storageKey = `facesig-${document.body.dataset.identity}`;
-    this.byPlace = new Map(this.stored((storage) => JSON.parse(storage.getItem(this.storageKey))));
-    d3.select("#save").on("click", () => this.save());
-    this.count();
+  constructor(onChange) {
+    this.onChange = onChange;
+    this.read();
+    addEventListener("storage", () => {
+      this.read();
+      onChange();
+    });
   }
 
-  // A sandboxed frame has no storage. There the marks last as long as the page.
+  // A sandboxed frame has no storage, and a full one takes no more. Then marks last for the visit.
   stored(use) {
     try {
       return use(localStorage);
     } catch {
-      return undefined;
+      d3.select("#unstored").property("hidden", false);
     }
   }
 
-  // "right", "wrong" or undefined.
+  read() {
+    const entries = this.stored(Object.entries) ?? [];
+    this.values = new Map(entries.filter(([key]) => key.startsWith("facesig ")));
+  }
+
+  get(key) {
+    return JSON.parse(this.values.get(`facesig ${key}`) ?? "null");
+  }
+
+  set(key, value) {
+    const [name, text] = [`facesig ${key}`, JSON.stringify(value)];
+    if (value) this.values.set(name, text);
+    else this.values.delete(name);
+    this.stored((storage) => (value ? storage.setItem(name, text) : storage.removeItem(name)));
+    this.onChange();
+  }
+
+  keyOf(pair) {
+    const query = [KIND === "dedup" ? pair.query_id : "", pair.query_footage ?? pair.query_key];
+    return (pair.markKey ??= JSON.stringify([...query, pair.video_id, pair.video_footage]));
+  }
+
+  // What was marked here, unless another verdict has been recorded since.
+  own(pair) {
+    const mark = this.values.size ? this.get(this.keyOf(pair)) : null;
+    return mark && mark.over === pair.verdict ? mark : undefined;
+  }
+
+  // COPY, NOT_A_COPY or undefined.
   of(pair) {
-    const isCopy = this.byPlace.get(pair.place);
-    return isCopy === undefined ? undefined : isCopy === pair.is_copy ? "right" : "wrong";
+    const verdict = this.own(pair)?.verdict ?? pair.verdict;
+    return verdict === UNDECIDED ? undefined : verdict;
   }
 
-  toggle(pair, mark) {
-    if (this.of(pair) === mark) this.byPlace.delete(pair.place);
-    else this.byPlace.set(pair.place, (mark === "right") === pair.is_copy);
-    this.stored((storage) => storage.setItem(this.storageKey, JSON.stringify([...this.byPlace])));
-    this.count();
+  toggle(pair, pressed) {
+    const undone = pair.verdict && KIND !== "dedup" ? UNDECIDED : pair.verdict;
+    const verdict = this.of(pair) === pressed ? undone : pressed;
+    const mark = { ...this.own(pair), verdict, over: pair.verdict };
+    this.set(this.keyOf(pair), verdict === pair.verdict ? null : mark);
   }
 
-  count() {
-    d3.select("#save").property("disabled", !this.byPlace.size);
-    d3.select("#marked").text(`${whole(this.byPlace.size)} marked`);
-  }
-
-  save() {
-    const rows = [...this.byPlace].map(([place, isCopy]) => {
-      const ids = [this.pairs[place].video_id, this.pairs[place].query_id];
-      return [...ids.map((id) => this.cells.get(id) ?? id), isCopy ? "yes" : "no"];
-    });
-    // Every cell is quoted, because some spreadsheets also split at semicolons and tabs.
-    const line = (cells) => `${cells.map((cell) => `"${cell.replaceAll('"', '""')}"`)}\n`;
-    // The byte order mark tells Excel that this is UTF-8.
-    const file = new Blob(["\ufeffvideo_a,video_b,duplicates\n", ...rows.map(line)], {
-      type: "text/csv",
-    });
-    d3.create("a")
-      .attr("href", URL.createObjectURL(file))
-      .attr("download", "verdicts.csv")
-      .node()
-      .click();
+  annotate(pair, note) {
+    this.set(this.keyOf(pair), { ...this.own(pair), note });
   }
 }
+
+// Dedup's verdicts are on pairs alone.
+const isMarkable = (pair) => KIND !== "dedup" || pair.video_id !== undefined;

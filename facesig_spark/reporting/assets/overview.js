@@ -36,7 +36,8 @@ function drawOverview(pair, chosen, onChoose) {
       .attr("y", BARS[side])
       .attr("width", length(extent) * pixels)
       .attr("height", BARS.thickness);
-    const lasts = pair[`${side}_extent`] ? `, to ${clock(pair[`${side}_extent`][1])}` : "";
+    // Of a query, only the appearances are known, and not its length.
+    const lasts = side === "video" || KIND === "dedup" ? `, to ${clock(extent[1])}` : "";
     const label = fitted(svg, `${ROLES[side]}: ${idOf(pair, side)}${lasts}`, width);
     label.attr(
       "x",

@@ -1,109 +1,211 @@
-// Both videos at the matched moment. The query leads, and the other follows the segment's line.
+// Both videos in step. Whichever the reader last touched leads, and the other follows.
+// They play the whole files where the browser can, and else the previews.
 
-const DRIFT_SECONDS = 0.25;
+const DRIFT_SECONDS = { playing: 0.2, paused: 0.005 };
+const BROWSERS_TRY = /^blob:|\.(mp4|m4v|mov|webm|mkv)$/i;
 
 class Players {
-  constructor(links, onTime) {
-    this.links = { query: new Map(links.query), video: new Map(links.video) };
-    this.figures = Object.fromEntries(SIDES.map((side) => [side, d3.select(`#${side}-player`)]));
-    [this.leader, this.follower] = SIDES.map((side) => this.element(side));
-    for (const side of SIDES) {
-      this.figures[side].select("input").on("change", ({ target }) => this.open(side, target));
-      this.element(side).addEventListener("error", () => {
-        this.element(side).hidden = true;
-        this.figures[side]
-          .select("span")
-          .text("can't be played: the file has moved, or this browser lacks its format.");
+  constructor({ links, previews }, { onSegment, onTime }) {
+    Object.assign(this, { previews, onSegment, onTime });
+    this.files = { query: new Map(links.query), video: new Map(links.video) };
+    this.both = SIDES.map((side) => new Player(side, () => this.onChange()));
+    for (const player of this.both) {
+      d3.select(player.video).on("play pause seeking timeupdate ratechange", ({ type }) => {
+        if (this.hasBegun && player.isReady) this.onEvent(player, type);
       });
+      player.figure.select("input").on("change", ({ target }) => this.choose(player, target));
     }
-    d3.select(this.leader).on("play pause seeked timeupdate", ({ type }) => {
-      if (!this.segment) return;
-      this.follow(type);
-      onTime(this.leader.currentTime);
-    });
     d3.select("#players").on("play pause emptied", () => this.label(), true);
     d3.select("#play").on("click", () => this.toggle());
-    d3.select("#rewind").on("click", () => this.seek(this.segment.query_start));
-  }
-
-  element(side) {
-    return this.figures[side].select("video").node();
-  }
-
-  keyOf(side) {
-    return side === "query" ? this.pair.query_key : this.pair.video_id;
-  }
-
-  playable() {
-    return [this.leader, this.follower].filter((video) => !video.hidden);
+    d3.select("#rewind").on("click", () => this.rewind());
+    d3.select("#source").on("click", () => this.open(!this.isPreview));
   }
 
   show(pair, segment) {
-    if (pair === this.pair && segment === this.segment) return;
-    Object.assign(this, { pair, segment });
-    for (const side of SIDES) {
-      const [video, link] = [this.element(side), segment && this.links[side].get(this.keyOf(side))];
-      video.hidden = !link;
-      if (link) video.src = link;
-      else video.removeAttribute("src");
-      video.load();
-      const file = link?.startsWith("blob:")
-        ? ""
-        : link && decodeURIComponent(link).replace(/^\.\//, "");
-      this.figures[side].select("b").text(idOf(pair, side));
-      this.figures[side].select("span").text(file ?? "has no file here. Choose it below.");
+    Object.assign(this, { pair, segment, time: segment?.query_start ?? 0 });
+    this.sides = segment ? SIDES : ["query"];
+    this.excerpts = excerptsOf(pair);
+    const isPlayable = (side) => BROWSERS_TRY.test(this.linkOf(side) ?? "");
+    this.mayFallBack = this.pictured().length > 0;
+    this.open(!this.pictured().every(isPlayable));
+  }
+
+  fileOf(side) {
+    return this.files[side].get(side === "query" ? this.pair.query_key : this.pair.video_id);
+  }
+
+  linkOf(side) {
+    const link = this.fileOf(side)?.link;
+    const isStale = picturesOf(this.pair, side).is_other_file && !link?.startsWith("blob:");
+    return isStale ? undefined : link;
+  }
+
+  pictured() {
+    return this.sides.filter((side) => this.previews && picturesOf(this.pair, side).preview);
+  }
+
+  open(isPreview) {
+    Object.assign(this, { isPreview, hasBegun: false, wantsPlay: false, leader: this.both[0] });
+    for (const player of this.both) {
+      const { side, figure } = player;
+      const [file, { preview, problem }] = [this.fileOf(side), picturesOf(this.pair, side)];
+      const link = isPreview ? preview && this.previews + preview : this.linkOf(side);
+      const whyNot = problem
+        ? `No pictures: ${problem}.`
+        : file
+          ? "The file is not at hand, or has changed."
+          : "The report knows of no file.";
+      const isShown = this.sides.includes(side);
+      player.open(isShown && link, { isPreview, whyNot });
+      figure.property("hidden", !isShown).select("b").text(idOf(this.pair, side));
+      figure.select("a").attr("href", this.linkOf(side)).attr("title", file?.path);
+      figure.select("a bdi").text(file?.path ?? "");
+      figure.select("time").text("");
     }
-    d3.select("#watch").property("hidden", !segment);
-    d3.selectAll("#play, #rewind").property("hidden", !this.playable().length);
-    if (!segment) return;
-    d3.select("#rewind").text(`Back to ${clock(segment.query_start)}`);
-    this.follower.playbackRate = Math.max(0.25, Math.min(4, segment.speed));
-    this.seek(segment.query_start);
+    const hasFiles = this.sides.some((side) => this.fileOf(side));
+    d3.select("#watch")
+      .property("hidden", !this.segment && !hasFiles)
+      .classed("is-bare", !hasFiles);
+    d3.select("#source")
+      .property("hidden", !this.pictured().length)
+      .text(isPreview ? "Try the whole files" : "Use the previews");
+    d3.select("#playing").text(isPreview ? "Previews: excerpts, without sound" : "");
     this.label();
   }
 
-  open(side, input) {
-    const { pair, segment } = this;
-    if (input.files.length)
-      this.links[side].set(this.keyOf(side), URL.createObjectURL(input.files[0]));
+  choose({ side }, input) {
+    const [file] = input.files;
+    const key = side === "query" ? this.pair.query_key : this.pair.video_id;
+    if (file) this.files[side].set(key, { path: file.name, link: URL.createObjectURL(file) });
     input.value = "";
-    this.pair = undefined;
-    this.show(pair, segment);
+    this.mayFallBack = false;
+    this.open(false);
   }
 
-  seek(time) {
-    if (!this.segment) return;
-    this.leader.currentTime = Math.max(0, time);
-    this.follower.currentTime = Math.max(0, videoTime(this.segment, Math.max(0, time)));
+  // A video has loaded, or failed.
+  onChange() {
+    const isLost = ({ side, hasFailed }) => hasFailed && this.pictured().includes(side);
+    if (!this.isPreview && this.mayFallBack && this.both.some(isLost)) {
+      const { wantsPlay } = this;
+      this.mayFallBack = false;
+      this.open(true);
+      this.wantsPlay = wantsPlay;
+      return;
+    }
+    this.label();
+    if (this.both.some((player) => !player.video.hidden && !player.isReady)) return;
+    this.hasBegun = true;
+    this.leader = this.ready()[0];
+    this.go(this.segment, this.time);
+    if (this.wantsPlay) this.ready().forEach((player) => player.play());
   }
 
-  follow(event) {
-    const { leader, follower } = this;
-    if (follower.hidden || leader.hidden || !leader.readyState) return;
-    const wanted = Math.max(0, videoTime(this.segment, leader.currentTime));
-    if (!follower.seeking && Math.abs(follower.currentTime - wanted) > DRIFT_SECONDS)
-      follower.currentTime = wanted;
-    if (event === "play") this.start(follower);
-    if (event === "pause") follower.pause();
+  ready() {
+    return this.both.filter((player) => player.isReady);
   }
 
-  // Moving on to another pair aborts `play`, and a bad file is told by its `error` event.
-  start(video) {
-    video.play().catch(() => {});
+  // Where a moment of the query lies in what a side is playing.
+  placeOf(side, time) {
+    if (!this.isPreview) return side === "query" ? time : videoTime(this.segment, time);
+    const own = this.excerpts.filter((excerpt) => excerpt.segment === this.segment);
+    const nearest = d3.least(own, ({ start, seconds }) => Math.abs(start + seconds / 2 - time));
+    if (!nearest) return undefined;
+    return nearest.at + Math.max(0, Math.min(nearest.seconds - 0.01, time - nearest.start));
+  }
+
+  // The inverse: the segment and the moment of the query that a player shows.
+  momentOf(player, isByHand) {
+    const { side, time } = player;
+    if (this.isPreview) {
+      const excerpt = this.excerpts.findLast(({ at }) => at <= time + 0.001) ?? this.excerpts[0];
+      return [excerpt.segment, excerpt.start + time - excerpt.at];
+    }
+    const holds = (own) => time >= spanOf(own, side)[0] && time < spanOf(own, side)[1];
+    const stays = !isByHand || !this.segment || holds(this.segment);
+    const segment = stays ? this.segment : (this.pair.segments.find(holds) ?? this.segment);
+    return [segment, side === "query" ? time : queryTime(segment, time)];
+  }
+
+  go(segment, time) {
+    this.reach(segment, time);
+    if (!this.hasBegun) return;
+    if (this.isPreview && this.placeOf("query", time) === undefined) return this.open(false);
+    for (const player of this.ready()) player.seek(this.placeOf(player.side, time));
+    if (this.leader) this.reach(...this.momentOf(this.leader));
+    this.matchRates();
+  }
+
+  rewind() {
+    this.go(this.segment, this.segment?.query_start ?? 0);
+  }
+
+  reach(segment, time) {
+    const isOther = segment !== this.segment;
+    Object.assign(this, { segment, time });
+    if (isOther) this.onSegment(segment);
+    for (const { side, figure } of this.ready()) {
+      figure.select("time").text(clock(side === "query" ? time : videoTime(segment, time)));
+    }
+    this.onTime(segment, time);
+  }
+
+  onEvent(player, type) {
+    const { video } = player;
+    const other = this.ready().find((own) => own !== player);
+    const isByHand = type === "seeking" && player.isMovedByHand;
+    const isPressed = ["play", "pause"].includes(type) && video.paused !== other?.video.paused;
+    if (type === "ratechange") return this.matchRates(player);
+    if (isByHand || (isPressed && !video.ended)) this.leader = player;
+    if (player !== this.leader || (video.seeking && !isByHand && !isPressed)) return;
+
+    const before = this.time;
+    this.reach(...this.momentOf(player, isByHand));
+    if (!isByHand && this.goesOn(before, video)) return;
+    if (!other) return;
+    if (isByHand || video.paused || !other.video.seeking) {
+      const place = this.isPreview ? player.time : this.placeOf(other.side, this.time);
+      other.seek(place, DRIFT_SECONDS[video.paused || isByHand ? "paused" : "playing"]);
+    }
+    this.matchRates();
+    if (video.paused) other.video.pause();
+    else if ((type === "play" || isByHand) && !other.video.ended) other.play();
+  }
+
+  // At the end of a segment, to the start of the next.
+  goesOn(before, video) {
+    const { segment, pair } = this;
+    const next = pair.segments[pair.segments.indexOf(segment) + 1];
+    if (this.isPreview || !next || before >= segment.query_end) return false;
+    if (!video.ended && (video.paused || this.time < segment.query_end)) return false;
+    this.go(next, next.query_start);
+    this.ready().forEach((player) => player.play());
+    return true;
+  }
+
+  matchRates(given = this.both[0]) {
+    if (this.ready().length < 2) return;
+    const other = this.both.find((own) => own !== given).video;
+    const speed = this.isPreview ? 1 : this.segment.speed ** (given.side === "query" ? 1 : -1);
+    const rate = Math.max(0.1, Math.min(8, given.video.playbackRate * speed));
+    if (Math.abs(other.playbackRate - rate) > 1e-4) other.playbackRate = rate;
   }
 
   isPlaying() {
-    return this.playable().some((video) => !video.paused);
+    return this.ready().some(({ video }) => !video.paused);
   }
 
   toggle() {
-    const wasPlaying = this.isPlaying();
-    for (const video of this.playable()) wasPlaying ? video.pause() : this.start(video);
+    this.wantsPlay = !this.isPlaying();
+    if (!this.hasBegun) return;
+    if (this.wantsPlay && this.ready().some(({ video }) => video.ended)) {
+      this.go(this.pair.segments[0], this.pair.segments[0]?.query_start ?? 0);
+    }
+    for (const player of this.ready()) this.wantsPlay ? player.play() : player.video.pause();
   }
 
   label() {
-    d3.select("#play").text(
-      this.isPlaying() ? "Pause" : this.playable().length > 1 ? "Play both" : "Play",
-    );
+    const shown = this.both.filter(({ video }) => !video.hidden).length;
+    d3.selectAll("#play, #rewind").property("hidden", !shown);
+    d3.select("#play span").text(this.isPlaying() ? "Pause" : shown > 1 ? "Play both" : "Play");
   }
 }

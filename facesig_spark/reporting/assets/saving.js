@@ -1,0 +1,54 @@
+// The files that the page saves: verdicts for `facesig verdicts`, and claims to send.
+
+// As in sources/cells/spreadsheet_text.py, which takes the apostrophe off again.
+const FORMULA = /^['\s]*[=+\-@\t\r\uff1d\uff0b\uff0d\uff20]/;
+
+function download(name, header, rows) {
+  // Every cell is quoted, because some spreadsheets also split at semicolons and tabs.
+  const cell = (value) => {
+    const text = typeof value === "string" && FORMULA.test(value) ? `'${value}` : `${value ?? ""}`;
+    return `"${text.replaceAll('"', '""')}"`;
+  };
+  // The byte order mark tells Excel that this is UTF-8.
+  const lines = [header, ...rows].map((cells) => `${cells.map(cell)}\n`);
+  const link = URL.createObjectURL(new Blob(["\ufeff", ...lines], { type: "text/csv" }));
+  d3.create("a").attr("href", link).attr("download", name).node().click();
+}
+
+class Saving {
+  constructor(pairs, marks) {
+    Object.assign(this, { pairs: pairs.filter(isMarkable), marks });
+    d3.select("#save").on("click", () => this.saveVerdicts());
+    d3.select("#reviewer")
+      .property("value", this.reviewer)
+      .on("input", ({ target }) => marks.set("reviewer", target.value));
+  }
+
+  get reviewer() {
+    return this.marks.get("reviewer") ?? "";
+  }
+
+  marked() {
+    return this.pairs.filter((pair) => this.marks.own(pair));
+  }
+
+  count() {
+    const marked = this.marked().length;
+    d3.select("#save").property("disabled", !marked);
+    d3.select("#marked").text(`${whole(marked)} marked`);
+  }
+
+  saveVerdicts() {
+    const isDedup = KIND === "dedup";
+    const rows = this.marked().map((pair) => {
+      const { verdict, note } = this.marks.own(pair);
+      return isDedup
+        ? [pair.video_id, pair.query_id, verdict === COPY ? "yes" : "no", this.reviewer, note]
+        : [pair.query_id, pair.video_id, verdict, this.reviewer, note, pair.query_footage];
+    });
+    const header = isDedup
+      ? ["video_a", "video_b", "duplicates", "reviewer", "note"]
+      : ["query_id", "video_id", "verdict", "reviewer", "note", "query_footage"];
+    download("verdicts.csv", header, rows);
+  }
+}
