@@ -12,12 +12,16 @@ install: .venv/installed
 	$(BIN)/pip install --quiet --no-deps --editable .
 	touch $@
 
+# First on tables of who appears when, then on video files. Neither needs a model.
 demo: install
 	rm -rf build/demo
 	$(BIN)/facesig simulate build/demo --videos 100 --minutes 30 --queries 10
 	$(BIN)/facesig ingest build/demo/catalogue build/demo/catalogue.parquet
 	$(BIN)/facesig match build/demo/catalogue build/demo/queries.parquet \
-		--out build/demo/matches.csv --report build/demo/report.html
+		--out build/demo/matches.csv --report build/demo/appearances.html
+	$(BIN)/python -m facesig_spark.evaluation.cartoons build/demo
+	$(BIN)/facesig ingest build/demo/archive build/demo/masters --no-faces
+	$(BIN)/facesig match build/demo/archive build/demo/uploads --report build/demo/report.html
 
 # Two at a time: on inputs this small, a Spark job mostly waits for its driver.
 test: install
