@@ -58,7 +58,7 @@ class Report:
         data = {
             "pairs": self.pairs,
             "links": self.video_files.links(folder),
-            "previews": previews and f"./{previews}/",
+            "previews": f"./{previews}/" if previews and self.previews else None,
             "outcomes": list(self.summary.outcomes.items()),
             "without_duplicates": self.without_duplicates,
         }

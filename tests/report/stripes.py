@@ -7,6 +7,7 @@ from fractions import Fraction
 import av
 import numpy as np
 import pytest
+from av.video.reformatter import VideoReformatter
 from PIL import Image
 
 RATE, BITS, WIDTH, HEIGHT = 25, 11, 176, 96
@@ -17,13 +18,17 @@ _BOXES = """() => [...document.querySelectorAll("video")].filter(video => !video
 def film(path, codec, spans, speed=1, delay=0):
     """Of these spans of the master, with timestamps that start at `delay`."""
     times = np.concatenate([np.arange(start, end, speed / RATE) for start, end in spans])
+    scaler = VideoReformatter()
     with av.open(path, "w") as container:
-        stream = container.add_stream(codec, RATE, {"deadline": "realtime", "g": "40"})
+        stream = container.add_stream(
+            codec, RATE, {"deadline": "realtime", "g": "40", "threads": "1"}
+        )
         stream.width, stream.height, stream.bit_rate = WIDTH, HEIGHT, 400_000
         for index, shown in enumerate(times):
             bits = round(shown * RATE) >> np.arange(BITS) & 1
             pixels = np.kron(bits * 255, np.ones((HEIGHT, WIDTH // BITS))).astype(np.uint8)
             frame = av.VideoFrame.from_ndarray(pixels, "gray")
+            frame = scaler.reformat(frame, format="yuv420p", threads=1)
             frame.pts, frame.time_base = index + round(delay * RATE), Fraction(1, RATE)
             container.mux(stream.encode(frame))
         container.mux(stream.encode())

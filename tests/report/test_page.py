@@ -180,7 +180,7 @@ def test_a_group_says_what_to_keep_and_search_knows_every_video(show):
     expect(page.locator("#sentence")).to_have_text(
         "Keep ep10. One video is spare, which would free 2.5 MB."
     )
-    expect(page.locator("#group tbody tr").first).to_contain_text("The longest")
+    expect(page.locator("#group tbody tr").first).to_contain_text("the longest")
     expect(page.locator("#group td:last-child")).to_have_text(
         ["0:00:00\u20130:00:10, 0:01:30\u20130:01:40", "Nothing"]
     )

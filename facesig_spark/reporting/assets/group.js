@@ -45,7 +45,7 @@ function drawGroup(group) {
     .text(({ keep }) => (keep ? "Keep" : "Spare"));
   const names = rows.append("td");
   names.append("b").text((member) => member.video_id);
-  names.append("p").text((member) => capitalised(member.reason ?? ""));
+  names.append("p").text((member) => member.reason);
   names.append("small").text((member) => member.path);
   const cells = ({ width, height, seconds, start, bytes, shared }) => [
     width ? `${width}×${height}` : "",
