@@ -14,6 +14,9 @@ from .pipelines.match import match as match
 from .pipelines.nightly.night import nightly as nightly
 from .pipelines.report import picture as picture
 from .pipelines.report import report as report
+from .pipelines.rights.allow import allow as allow
+from .pipelines.rights.claims import claims as claims
+from .pipelines.rights.verdicts import verdicts as verdicts
 from .pipelines.upkeep.forget import forget as forget
 from .pipelines.upkeep.maintain import maintain as maintain
 from .pipelines.upkeep.remove import remove as remove

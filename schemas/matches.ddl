@@ -16,3 +16,5 @@ assignment STRING  -- JSON: who in the video each of the query's persons is, whe
 outcome STRING  -- copy, not a copy, or unchecked: a copy might have been missed
 face_evalue DOUBLE  -- what each kind of evidence gives by itself, for a query that has motion
 motion_evalue DOUBLE
+query_footage STRING  -- a key that follows the footage, whatever its id. Verdicts go by it
+query_frame_rate DOUBLE

@@ -19,3 +19,5 @@ rechecked BOOLEAN  -- an earlier night's query, against a reference added since
 outcome STRING
 face_evalue DOUBLE
 motion_evalue DOUBLE
+query_footage STRING
+query_frame_rate DOUBLE

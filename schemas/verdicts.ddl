@@ -2,3 +2,6 @@
 video_a STRING
 video_b STRING
 duplicates BOOLEAN
+reviewer STRING
+note STRING
+decided BIGINT  -- when it was recorded, in microseconds

@@ -11,3 +11,4 @@ width INT         -- of the picture as a player shows it
 height INT
 gone BOOLEAN      -- the last scan of its folder did not find it
 checksum STRING   -- SHA-256 of all its bytes, once dedup has had to compare it with another
+frame_rate DOUBLE

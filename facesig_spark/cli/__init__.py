@@ -17,6 +17,7 @@ from facesig_spark.cli.ingest import ingest
 from facesig_spark.cli.match import match
 from facesig_spark.cli.nightly import nightly
 from facesig_spark.cli.report import report
+from facesig_spark.cli.rights import allow, claims, verdicts
 from facesig_spark.cli.simulate import simulate
 from facesig_spark.cli.status import status
 from facesig_spark.cli.upkeep import forget, maintain, remove
@@ -49,6 +50,9 @@ def _was_interrupted(error: BaseException | None) -> bool:
         dedup,
         nightly,
         report,
+        verdicts,
+        allow,
+        claims,
         export,
         enroll,
         status,

@@ -1,7 +1,7 @@
 import click
 
-from facesig_spark.cli.options import Cluster, cluster_options, read_options
-from facesig_spark.cli.words import finish, say_first, say_skipped, shown
+from facesig_spark.cli.options import Cluster, cluster_options, metadata_option, read_options
+from facesig_spark.cli.words import finish, say_first, say_notices, say_skipped, shown
 from facesig_spark.reporting.words import count
 from facesig_spark.sources.options import ReadOptions
 
@@ -15,6 +15,7 @@ from facesig_spark.sources.options import ReadOptions
     is_flag=True,
     help="Keep only motion: no models, no biometric data. Later commands follow the catalogue.",
 )
+@metadata_option
 @read_options
 @cluster_options
 def ingest(
@@ -22,6 +23,7 @@ def ingest(
     inputs: tuple[str, ...],
     replace: bool,
     no_faces: bool,
+    metadata: str | None,
     options: ReadOptions,
     cluster: Cluster,
 ) -> None:
@@ -36,16 +38,26 @@ def ingest(
     """
     from facesig_spark import ingest, sources
     from facesig_spark.catalogue.folder import Catalogue
+    from facesig_spark.pipelines.rights.metadata import read
 
     Catalogue(catalogue, may_be_new=True)
-    plan = sources.plan(inputs, options)
+    table, plan = read(metadata, options), sources.plan(inputs, options)
     with cluster.working("Ingesting") as spark:
-        done = ingest(spark, catalogue, plan, replace=replace, no_faces=no_faces, options=options)
+        done = ingest(
+            spark,
+            catalogue,
+            plan,
+            replace=replace,
+            no_faces=no_faces,
+            metadata=table,
+            options=options,
+        )
     click.echo(
         f"Added {count(done.added, 'video')}, replaced {done.replaced:,} and left "
         f"{done.unchanged:,} unchanged; wrote {count(done.quartets, 'quartet')}."
     )
     say_skipped(done.skipped)
+    say_notices(done.notices)
     if done.motion_added:
         click.echo(f"Added motion to {count(done.motion_added, 'known video')}.")
     if done.moved:

@@ -1,12 +1,19 @@
 import click
 
-from facesig_spark.cli.options import Cluster, cluster_options, read_options, setting_options
+from facesig_spark.cli.options import (
+    Cluster,
+    cluster_options,
+    metadata_option,
+    read_options,
+    setting_options,
+)
 from facesig_spark.cli.report import Wanted, report_options
 from facesig_spark.cli.words import (
     SENTENCES,
     finish,
     match_sentence,
     outcome_sentences,
+    say_notices,
     say_skipped,
 )
 from facesig_spark.reporting.words import count
@@ -25,6 +32,7 @@ from facesig_spark.sources.options import ReadOptions
     default="facesig",
     help="vsc: the Video Similarity Challenge's columns, for accepted rows.",
 )
+@metadata_option
 @report_options
 @setting_options(
     "max_evalue", "max_false_share", "any_speed", "top", "decide", "threshold", "similarity"
@@ -36,6 +44,7 @@ def match(
     inputs: tuple[str, ...],
     out: str | None,
     layout: str,
+    metadata: str | None,
     report: Wanted | None,
     settings: Settings,
     options: ReadOptions,
@@ -65,15 +74,20 @@ def match(
     from facesig_spark.pipelines.match import as_vsc, match_loaded
     from facesig_spark.pipelines.outcomes import tally
     from facesig_spark.pipelines.report.matches import of_matches
+    from facesig_spark.pipelines.rights.annotation import with_rights
+    from facesig_spark.pipelines.rights.metadata import described
     from facesig_spark.pipelines.video.queries import load_queries
 
     source = Catalogue(catalogue)
-    plan = sources.plan(inputs, options)
+    plan, known = described(inputs, metadata, options)
+    assert isinstance(plan, sources.Plan)
     paths = [path for split in plan.splits for path in split.paths]
     target = output.table_destination(out, paths) if out else None
     with cluster.working("Matching", kernels=True) as spark:
         loaded, set_aside = load_queries(spark, source, plan, options)
-        matches = match_loaded(spark, source, loaded, settings, set_aside)
+        matches = with_rights(
+            match_loaded(spark, source, loaded, settings, set_aside), source, known
+        )
         if target:
             output.write(as_vsc(matches) if layout == "vsc" else matches, target)
         if report:
@@ -89,6 +103,7 @@ def match(
     for line in outcome_sentences(unchecked, false_share):
         click.echo(line)
     say_skipped(plan.skipped)
+    say_notices(known.notices)
     if report:
         report.announce()
     finish([(file.origin, file.reason) for file in set_aside])

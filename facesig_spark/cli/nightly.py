@@ -4,13 +4,21 @@ from typing import TYPE_CHECKING
 
 import click
 
-from facesig_spark.cli.options import Cluster, cluster_options, read_options, setting_options
+from facesig_spark.cli.options import (
+    Cluster,
+    cluster_options,
+    metadata_option,
+    read_options,
+    setting_options,
+)
 from facesig_spark.cli.report import Wanted, report_options
+from facesig_spark.cli.rights import backlog_sentence
 from facesig_spark.cli.words import (
     SENTENCES,
     SOME_SET_ASIDE,
     match_sentence,
     outcome_sentences,
+    say_notices,
     say_skipped,
     shown,
 )
@@ -35,6 +43,9 @@ if TYPE_CHECKING:
     help="Search all earlier queries with tonight's settings. Only new copies get a row.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the summary as one JSON object.")
+@click.option("--out", metavar="FILE", help="Tonight's rows, as match writes them.")
+@click.option("--metrics", metavar="FILE", help="The counts, as a Prometheus text file.")
+@metadata_option
 @report_options
 @setting_options("max_evalue", "max_false_share", "any_speed", "settle_seconds")
 @read_options
@@ -45,6 +56,9 @@ def nightly(
     ingest_new: bool,
     search_again: bool,
     as_json: bool,
+    out: str | None,
+    metrics: str | None,
+    metadata: str | None,
     report: Wanted | None,
     settings: Settings,
     options: ReadOptions,
@@ -58,14 +72,18 @@ def nightly(
     \b
     Examples:
       facesig nightly archive inbox/ --report tonight.html
-      facesig nightly archive inbox/ --json
+      facesig nightly archive inbox/ --metadata uploads.csv --out tonight.csv --json
     """
     from facesig_spark import nightly
     from facesig_spark.catalogue.folder import Catalogue
     from facesig_spark.pipelines.nightly.inbox import inbox_of
+    from facesig_spark.pipelines.nightly.outputs import Outputs
     from facesig_spark.pipelines.report.night import changed_settings_notice, finished_run, of_night
+    from facesig_spark.pipelines.rights.metadata import read
 
     inbox_of(Catalogue(catalogue), inbox)
+    table = read(metadata, options)
+    Outputs.checked(out, metrics, table)
     with cluster.working("Matching", kernels=True) as spark:
         night = nightly(
             spark,
@@ -73,6 +91,9 @@ def nightly(
             inbox,
             ingest_new=ingest_new,
             search_again=search_again,
+            metadata=table,
+            out=out,
+            metrics=metrics,
             settings=settings,
             options=options,
         )
@@ -85,6 +106,7 @@ def nightly(
     if report:
         report.announce(err=as_json)
     say_skipped(night.skipped, err=as_json)
+    say_notices(night.notices)
     if night.changed_settings:
         click.echo(f"facesig: {changed_settings_notice(night.changed_settings)}", err=True)
     _name_those_set_aside(night)
@@ -99,16 +121,15 @@ def nightly(
 
 
 def _sentences(spark: "SparkSession", catalogue: str, night: "Night") -> list[str]:
-    from facesig_spark.catalogue import tables
     from facesig_spark.catalogue.folder import Catalogue
+    from facesig_spark.pipelines.nightly.outputs import rows_of
     from facesig_spark.pipelines.outcomes import tally
 
     lines: list[str] = []
     caveats: list[str] = []
     if night.queries or night.earlier_copies:
-        rows = tables.read(spark, Catalogue(catalogue), "results").where(f"run = {night.run}")
-        copies = rows.where("accepted").orderBy("query_id", "file", "rank")
-        lines += map(match_sentence, copies.head(SENTENCES))
+        rows = rows_of(spark, Catalogue(catalogue), night.run)
+        lines += map(match_sentence, rows.where("accepted").head(SENTENCES))
         tonight = tally(rows.where("NOT rechecked"))
         caveats = outcome_sentences(tonight.unchecked, tonight.false_share)
     lines += [
@@ -117,6 +138,7 @@ def _sentences(spark: "SparkSession", catalogue: str, night: "Night") -> list[st
         f"{count(night.queries, 'query', 'queries')}, "
         f"and {night.earlier_copies:,} among those of earlier nights.",
         *caveats,
+        backlog_sentence(night.backlog),
         f"Ingested {count(night.ingested, 'video')}.",
     ]
     if night.not_ingested:

@@ -91,6 +91,12 @@ EXCLUDE: dict[str, Any] = {
     "help": "Leave out files or folders, as in '*.gif' or 'extras'. It may be repeated.",
 }
 
+metadata_option = click.option(
+    "--metadata",
+    metavar="FILE",
+    help="A table of video_id and further columns, such as title, owner, uploader and url.",
+)
+
 cluster_options = option_group(
     "cluster",
     Cluster,

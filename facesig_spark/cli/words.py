@@ -1,6 +1,6 @@
 """Results as sentences."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
@@ -22,6 +22,13 @@ def say_skipped(skipped: Mapping[str, int], *, err: bool = False) -> None:
 
     if skipped:
         click.echo(shown(f"Skipped, as they are no input: {by_kind(skipped)}."), err=err)
+
+
+def say_notices(notices: Sequence[str]) -> None:
+    for notice in notices[:SENTENCES]:
+        click.echo(f"facesig: {shown(notice)}", err=True)
+    if len(notices) > SENTENCES:
+        click.echo(f"facesig: and {len(notices) - SENTENCES:,} more of the kind", err=True)
 
 
 def say_first(lines: Iterable[str], total: int, rest: str) -> None:
@@ -51,6 +58,7 @@ def match_sentence(row: Any) -> str:
     return (
         f"{shown(row.query_id)} {clock(row.query_start)}-{clock(row.query_end)} is a copy of "
         f"{shown(row.video_id)} {clock(row.video_start)}-{clock(row.video_end)}{speed} ({basis})."
+        + _said_of(row)
     )
 
 
@@ -65,6 +73,12 @@ def outcome_sentences(unchecked: int, false_share: float | None) -> list[str]:
             f"Unchecked, as a copy could have been missed: {count(unchecked, 'query', 'queries')}."
         )
     return lines
+
+
+def _said_of(row: Any) -> str:
+    if getattr(row, "allowed", False):
+        return " It is allowed."
+    return f" Verdict: {verdict}." if (verdict := getattr(row, "verdict", None)) else ""
 
 
 def pair_sentence(row: Any) -> str:

@@ -17,6 +17,7 @@ from facesig_spark.errors import InputError
 from facesig_spark.pipelines.batches import map_batches
 from facesig_spark.pipelines.forgotten import without_forgotten
 from facesig_spark.pipelines.load import Inputs, Loaded, divided, origin_of
+from facesig_spark.pipelines.rights import metadata as rights
 from facesig_spark.pipelines.video import gallery, known_files
 from facesig_spark.signature.packed import PACKED, as_binary, unpack
 from facesig_spark.sources import ReadOptions, Split
@@ -39,6 +40,7 @@ class Ingested:
     gone: Mapping[str, str] = field(default_factory=dict)  # by video id, where each file was
     elsewhere_too: tuple[str, ...] = ()  # of the unchanged, files whose twins are still there
     motion_added: int = 0  # of the unchanged, those that had none
+    notices: tuple[str, ...] = ()  # of metadata that was not used
 
 
 class Conflict(InputError):
@@ -60,6 +62,7 @@ def ingest(
     *,
     replace: bool = False,
     no_faces: bool = False,
+    metadata: rights.Given = None,
     options: ReadOptions | None = None,
 ) -> Ingested:
     """A known video id with other content is refused, unless `replace` is set.
@@ -67,7 +70,8 @@ def ingest(
     With `no_faces`, the catalogue keeps only the motion of video files, now and in later runs.
     """
     target, options = Catalogue(catalogue, may_be_new=True), options or ReadOptions()
-    loaded, files, plan = divided(spark, inputs, options)
+    table = rights.read(metadata, options)
+    loaded, files, plan = divided(spark, rights.without_its_file(inputs, table, options), options)
     if no_faces:
         target.keep_no_faces()
     try:
@@ -76,8 +80,10 @@ def ingest(
         if origin := origin_of(spark, plan, options, clash.video_id):
             raise Conflict(clash.catalogue, clash.video_id, clash.count, origin) from None
         raise
-    set_aside = (*plan.set_aside, *done.set_aside)
-    return dataclasses.replace(done, set_aside=set_aside, skipped=dict(plan.skipped))
+    tabled = loaded.signatures if loaded else None
+    notices = rights.record_of_videos(spark, target, table, plan.splits, tabled, options)
+    set_aside, skipped = (*plan.set_aside, *done.set_aside), dict(plan.skipped)
+    return dataclasses.replace(done, set_aside=set_aside, skipped=skipped, notices=tuple(notices))
 
 
 def add_inputs(

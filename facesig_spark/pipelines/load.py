@@ -73,7 +73,7 @@ def load(spark: SparkSession, inputs: Inputs, options: ReadOptions | None) -> Lo
     if isinstance(inputs, DataFrame):
         sources.check(inputs.limit(0).toArrow(), "the DataFrame", options)
         return whole(map_batches(inputs, partial(_check, options), PARTS_DDL))
-    splits = sorted(_plan(inputs, options).splits, key=lambda split: -split.size)
+    splits = sorted(planned(inputs, options).splits, key=lambda split: -split.size)
     tasks = max(parallelism(spark), -(-sum(split.size for split in splits) // BYTES_PER_TASK))
     parts = map_batches(distribute(spark, splits, tasks), partial(_read, options), PARTS_DDL)
     return whole(parts, tasks)
@@ -88,7 +88,7 @@ class Divided(NamedTuple):
 def divided(spark: SparkSession, inputs: Inputs, options: ReadOptions) -> Divided:
     if isinstance(inputs, DataFrame):
         return Divided(load(spark, inputs, options), [], Plan([]))
-    plan = _plan(inputs, options)
+    plan = planned(inputs, options)
     videos = [split for split in plan.splits if split.reader == VIDEO]
     others = [split for split in plan.splits if split.reader != VIDEO]
     loaded = load(spark, others, options) if others else None
@@ -135,7 +135,7 @@ def whole(parts: DataFrame, tasks: int | None = None) -> Loaded:
     return Loaded(signatures, videos, quartets or 0)
 
 
-def _plan(inputs: Files, options: ReadOptions) -> Plan:
+def planned(inputs: Files, options: ReadOptions) -> Plan:
     if isinstance(inputs, Plan):
         return inputs
     given = [inputs] if isinstance(inputs, str | PathLike) else list(inputs)

@@ -1,5 +1,6 @@
 """Which inputs are copies, of what, and where: join, score, reduce, decide."""
 
+import warnings
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -15,6 +16,9 @@ from facesig_spark.pipelines.batches import computed, map_groups
 from facesig_spark.pipelines.load import Inputs, Loaded
 from facesig_spark.pipelines.motion.match import with_motion
 from facesig_spark.pipelines.recurring import without_recurring
+from facesig_spark.pipelines.rights.annotation import with_rights
+from facesig_spark.pipelines.rights.footage import with_keys
+from facesig_spark.pipelines.rights.metadata import Given, described
 from facesig_spark.pipelines.video.queries import load_queries
 from facesig_spark.settings import Settings
 from facesig_spark.sources import ReadOptions
@@ -31,13 +35,17 @@ def match(
     catalogue: str | Path,
     queries: Inputs,
     *,
+    metadata: Given = None,
     settings: Settings | None = None,
     options: ReadOptions | None = None,
 ) -> DataFrame:
     """The table `matches`, computed. Every query has a row, and its best comes first."""
     source, settings = Catalogue(catalogue), settings or Settings.load()
+    queries, given = described(queries, metadata, options or ReadOptions())
+    for notice in given.notices:
+        warnings.warn(notice, stacklevel=2)
     loaded, set_aside = load_queries(spark, source, queries, options)
-    return match_loaded(spark, source, loaded, settings, set_aside)
+    return with_rights(match_loaded(spark, source, loaded, settings, set_aside), source, given)
 
 
 def match_loaded(
@@ -64,6 +72,7 @@ def match_loaded(
     rows = with_motion(rows, loaded.clips, source, settings, among)
     rows = outcomes.concluded(rows, settings)
     rows = with_names(rows, loaded.signatures, source)
+    rows = with_keys(rows, loaded.signatures)
     if set_aside:
         unread = spark.createDataFrame(
             [

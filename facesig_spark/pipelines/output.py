@@ -3,6 +3,7 @@
 import os
 import uuid
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import pyarrow as pa
@@ -100,17 +101,24 @@ def is_one_file(target: Location) -> bool:
 
 @stage("output")
 def write(rows: DataFrame, out: str | Path | Location) -> None:
-    """A file appears whole or not at all. A Delta table gets a new version."""
+    """A file is replaced. A Delta table gets a new version."""
     target = out if isinstance(out, Location) else Location.of(out)
     if not is_one_file(target):
         _write_table(rows, target)
         return
+    with replacing(target) as stream:
+        _write_file(rows, Path(target.path).suffix.lower(), stream)
+
+
+@contextmanager
+def replacing(target: Location) -> Iterator[pa.NativeFile]:
+    """The file appears whole or not at all."""
     folder, _, name = target.path.rpartition("/")
     draft, filesystem = f"{folder}/.{name}.{uuid.uuid4().hex}", target.filesystem
     try:
         filesystem.create_dir(folder or "/")
         with filesystem.open_output_stream(draft, compression=None) as stream:
-            _write_file(rows, Path(name).suffix.lower(), stream)
+            yield stream
         filesystem.move(draft, target.path)
     finally:
         if filesystem.get_file_info(draft).type != FileType.NotFound:

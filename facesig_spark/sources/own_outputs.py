@@ -21,6 +21,7 @@ _EXPORT = "video_id person start end confidence scope"
 _TEXT_RESULTS = (
     "query_id video_id rank accepted offset speed query_start query_end video_start video_end "
     "similarity evalue reason evidence assignment",
+    "query_id video_id file query_start_timecode query_end_timecode video_start_timecode",
     "query_id ref_id score query_start query_end ref_start ref_end",
     "query_id video_id offset seconds quartets",
 )

@@ -20,6 +20,7 @@ from facesig_spark.sources.reading import READERS
 from facesig_spark.sources.split import Split
 
 _OPTIONAL = {"assignment", "evidence", "outcome", "face_evalue", "motion_evalue"}
+_OPTIONAL |= {"query_footage", "query_frame_rate"}
 _ALWAYS = ("query_id", "rank", "accepted", "video_a", "video_b", "relation")
 _WITH_A_VIDEO = ("offset", "speed", "query_start", "query_end")
 

@@ -48,7 +48,8 @@ def _opening(content: Bytes) -> tuple[int, Picture, int]:
         if first is None:
             raise UnreadableVideo("no frame could be decoded")
         origin_ms, frame = first
-        picture = Picture(frame, float(source.stream.sample_aspect_ratio or 1), _display(frame))
+        aspect, rate = source.stream.sample_aspect_ratio or 1, source.stream.guessed_rate
+        picture = Picture(frame, float(aspect), _display(frame), float(rate) if rate else None)
         return origin_ms, picture, round(source.declared_seconds * 1000)
 
 

@@ -16,6 +16,7 @@ class Picture(NamedTuple):
     frame: VideoFrame
     pixel_aspect: float = 1.0
     display: tuple[int, ...] = UPRIGHT  # (a, b, c, d) shows (x, y) at (ax + cy, bx + dy)
+    frame_rate: float | None = None  # as the file declares it
 
     @property
     def area(self) -> float:

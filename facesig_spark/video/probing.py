@@ -26,6 +26,7 @@ class Probe(NamedTuple):
     width: int  # of the first frame as a player shows it: upright, with square pixels
     height: int
     length_ms: int  # as declared; 0 where the container can't be trusted to say
+    frame_rate: float | None = None
 
     @property
     def aspect(self) -> float:
@@ -34,13 +35,15 @@ class Probe(NamedTuple):
 
 def probe(filesystem: FileSystem, path: str, slice_ms: int = SLICE_MS) -> Probe:
     """Raises `UnreadableVideo` if the file is at fault. Failures of storage pass through."""
-    ((width, height, length_ms),) = isolated(_size_and_length, filesystem, path)
+    ((width, height, length_ms, rate),) = isolated(_size_and_length, filesystem, path)
     step = slice_ms + -slice_ms % WINDOW_MS
     edges = range(step, min(length_ms, MAX_SECONDS * 1000) - step // 2, step)
-    return Probe(list(map(Slice, [0, *edges], [*edges, None])), width, height, length_ms)
+    return Probe(list(map(Slice, [0, *edges], [*edges, None])), width, height, length_ms, rate)
 
 
-def _size_and_length(filesystem: FileSystem, path: str) -> Iterator[tuple[int, int, int]]:
+def _size_and_length(
+    filesystem: FileSystem, path: str
+) -> Iterator[tuple[int, int, int, float | None]]:
     with reading(filesystem, path) as file:
         picture, length_ms = first_picture(file)
-        yield *picture.size, length_ms
+        yield *picture.size, length_ms, picture.frame_rate

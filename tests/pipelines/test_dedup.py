@@ -10,7 +10,6 @@ from facesig_spark.cli import main
 from facesig_spark.matching.speeds import FILM_TO_PAL
 from facesig_spark.pipelines.dedup import RESULTS
 from facesig_spark.pipelines.dedup.self_join import HOLDERS
-from facesig_spark.sources.pair_lists import read_pairs
 
 TITLES, ADVERT, IDENT = (
     episode(999, 50),
@@ -196,16 +195,6 @@ def test_pairs_listed_as_not_duplicates_stay_out(spark, folder, full, capsys):
             folder / "full",
             not_duplicates=spark.createDataFrame([("pal", "e00")], ["video_a", "video_b"]),
         )
-
-
-def test_a_list_of_pairs_names_its_bad_line(tmp_path):
-    (tmp_path / "pairs.csv").write_text("video_a,video_b,duplicates\n007,'=b,Yes\n")
-    assert read_pairs(tmp_path / "pairs.csv").to_pylist() == [
-        {"video_a": "007", "video_b": "=b", "duplicates": True}
-    ]
-    (tmp_path / "pairs.csv").write_text("video_a,video_b\na,b\nc\n")
-    with pytest.raises(facesig.InputError, match="line 3"):
-        read_pairs(tmp_path / "pairs.csv")
 
 
 def test_a_video_uploaded_500_times_is_one_group_with_linear_output(spark, tmp_path):

@@ -11,7 +11,7 @@ from report.rows import SUMMARY, alone, lane, near_miss, pair, segment
 from facesig_spark.reporting.content import Aside, Summary
 from facesig_spark.reporting.page import Report
 from facesig_spark.reporting.words import clock
-from facesig_spark.sources.pair_lists import read_pairs
+from facesig_spark.sources.rights.verdict_lists import read_verdicts
 
 AWKWARD = [
     "</script><img src=x onerror=document.title='ran'>",
@@ -95,7 +95,8 @@ def test_awkward_ids_stay_text_and_come_back_from_the_file_of_verdicts(show, tmp
     download.value.save_as(tmp_path / "verdicts.csv")
     assert '"=' not in (tmp_path / "verdicts.csv").read_text()
     expected = [(a, b, index % 2 == 0) for index, (a, b) in enumerate(couples)]
-    saved = [tuple(row.values()) for row in read_pairs(tmp_path / "verdicts.csv").to_pylist()]
+    saved = read_verdicts(tmp_path / "verdicts.csv")
+    saved = [(one.video_id, one.query_id, one.verdict == "copy") for one in saved]
     assert saved == [*expected, ("film", "missed", True)]
 
 

@@ -1,38 +1,50 @@
-"""Pairs that a user has said are not duplicates."""
+"""Pairs that a user has said are, or are not, duplicates."""
 
+import time
 from pathlib import Path
 
 from pyspark.sql import DataFrame, SparkSession
-from pyspark.sql import functions as F
 
 from facesig_spark.catalogue import tables
 from facesig_spark.catalogue.folder import Catalogue
+from facesig_spark.catalogue.schemas import ddl
+from facesig_spark.catalogue.tombstones import Tombstones
 from facesig_spark.errors import InputError
-from facesig_spark.sources.pair_lists import read_pairs
+from facesig_spark.pipelines.rights.metadata import on_driver
+from facesig_spark.sources.rights.verdict_lists import COPY, NOT_A_COPY, Verdict, read_verdicts
 
 PAIR = ["video_a", "video_b"]
 
 
-def record(spark: SparkSession, catalogue: Catalogue, listed: DataFrame | str | Path) -> None:
-    origin = "not_duplicates" if isinstance(listed, DataFrame) else listed
-    if not isinstance(listed, DataFrame):
-        listed = spark.createDataFrame(read_pairs(listed))
-    if not {*PAIR} <= {name.lower() for name in listed.columns}:
-        raise InputError(f"{origin} needs the columns video_a and video_b")
-    ids = listed.select(F.explode(F.array(PAIR).cast("array<string>")).alias("video_id"))
-    # A mistyped id would leave the pair in, unnoticed.
-    if unknown := ids.join(
-        tables.read(spark, catalogue, "videos"), "video_id", how="left_anti"
-    ).head():
-        raise InputError(f"{origin}: the catalogue has no video {unknown.video_id!r}")
+def record(spark: SparkSession, catalogue: Catalogue, given: DataFrame | str | Path) -> None:
+    listed = read_verdicts(on_driver(given), only_of_dedup=True)
+    record_pairs(spark, catalogue, listed, batches_of(spark, catalogue, listed))
 
-    a, b = (F.col(name).cast("string") for name in PAIR)
-    stays = F.col("duplicates") if "duplicates" in listed.columns else F.lit(False)
-    new = listed.groupBy(F.least(a, b).alias("video_a"), F.greatest(a, b).alias("video_b")).agg(
-        F.min(stays).alias("duplicates")
-    )
+
+def batches_of(spark: SparkSession, catalogue: Catalogue, listed: list[Verdict]) -> dict[str, int]:
+    """Of those of their ids that are the catalogue's videos."""
+    ids = {(own,) for one in listed for own in (one.query_id, one.video_id)}
+    named = spark.createDataFrame(list(ids), "video_id STRING")
+    videos = tables.read(spark, catalogue, "videos").join(named, "video_id", how="left_semi")
+    return dict(map(tuple, videos.select("video_id", "batch").collect()))
+
+
+def record_pairs(
+    spark: SparkSession, catalogue: Catalogue, listed: list[Verdict], batches: dict[str, int]
+) -> None:
+    """Where a list says both of one pair, they are not duplicates."""
+    blotted, now, rows = Tombstones.of(catalogue).blotted, time.time_ns() // 1000, {}
+    for one in sorted(listed, key=lambda one: one.verdict == NOT_A_COPY):
+        pair = tuple(sorted([one.query_id, one.video_id or ""]))
+        # A mistyped id would leave the pair in, unnoticed.
+        if unknown := [own for own in pair if own not in batches]:
+            raise InputError(f"{one.place}: the catalogue has no video {unknown[0]!r}")
+        texts = (text and blotted(text) for text in (one.reviewer, one.note))
+        rows[pair] = *pair, {COPY: True, NOT_A_COPY: False}.get(one.verdict), *texts, now
+    new = spark.createDataFrame(list(rows.values()), ddl("verdicts"))
     old = tables.read(spark, catalogue, "verdicts").join(new.select(PAIR), PAIR, how="left_anti")
-    tables.write(old.unionByName(new), catalogue, "verdicts", mode="overwrite")
+    rows_left = old.unionByName(new.where("duplicates IS NOT NULL"))
+    tables.write(rows_left, catalogue, "verdicts", mode="overwrite")
 
 
 def ruled_out(catalogue: Catalogue) -> int:

@@ -46,6 +46,9 @@ class Arrivals:
     unread: dict[str, str]  # folders and links that failed, and why
     read_with: str
 
+    def without(self, identity: str) -> "Arrivals":
+        return replace(self, ready=[entry for entry in self.ready if entry.identity != identity])
+
 
 def inbox_of(catalogue: Catalogue, inbox: str | Path) -> Location:
     place, folder = Location.of(inbox), catalogue.location

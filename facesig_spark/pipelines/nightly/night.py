@@ -11,10 +11,15 @@ from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.catalogue.schemas import ddl
 from facesig_spark.pipelines.batches import computed
 from facesig_spark.pipelines.match import match_loaded
-from facesig_spark.pipelines.nightly import adding, reading, runs
+from facesig_spark.pipelines.nightly import adding, describing, reading, runs
 from facesig_spark.pipelines.nightly.inbox import Arrivals, arrivals, inbox_of
+from facesig_spark.pipelines.nightly.outputs import Outputs
 from facesig_spark.pipelines.nightly.reading import Tonight, file_of, own_id
 from facesig_spark.pipelines.nightly.recheck import copies_among, recheck
+from facesig_spark.pipelines.outcomes import COPY, NOT_A_COPY, UNCHECKED
+from facesig_spark.pipelines.rights import claims, stored
+from facesig_spark.pipelines.rights import metadata as rights
+from facesig_spark.pipelines.rights.footage import KEYS
 from facesig_spark.pipelines.video.gallery import greatest
 from facesig_spark.settings import Settings
 from facesig_spark.sources import ReadOptions
@@ -38,6 +43,9 @@ class Night:
     searched: bool = False  # it had new queries or new references
     searched_again: bool = False
     changed_settings: list[str] = field(default_factory=list)  # since stored queries were searched
+    outcomes: dict[str, int] = field(default_factory=dict)  # of tonight's queries
+    backlog: dict[str, int] = field(default_factory=dict)  # of all nights' cases, by state
+    notices: list[str] = field(default_factory=list)  # of metadata that was not used
     catalogue: dict[str, float] = field(default_factory=dict)
     seconds: dict[str, float] = field(default_factory=dict)
 
@@ -49,6 +57,9 @@ def nightly(
     *,
     ingest_new: bool = False,
     search_again: bool = False,
+    metadata: rights.Given = None,
+    out: str | Path | None = None,
+    metrics: str | Path | None = None,
     settings: Settings | None = None,
     options: ReadOptions | None = None,
 ) -> Night:
@@ -61,7 +72,8 @@ def nightly(
         settings or Settings.load(),
         options or ReadOptions(),
     )
-    place = inbox_of(target, inbox)
+    place, table = inbox_of(target, inbox), rights.read(metadata, options)
+    outputs = Outputs.checked(out, metrics, table)
     with target.writing():
         runs.clear_unfinished(spark, target)
         past = runs.history(target)
@@ -70,7 +82,7 @@ def nightly(
         with stage("list", night.seconds):
             arrived = arrivals(
                 str(inbox), target, settings.settle_seconds, options, past.last_with(place)
-            )
+            ).without(table.place)
         runs.record(spark, target, night.run, place, settings)
 
         with stage("read", night.seconds):
@@ -80,7 +92,7 @@ def nightly(
             matches = tables.empty(spark, "matches")
             if tonight.queries.videos:
                 matches = match_loaded(spark, target, tonight.queries, settings, among=references)
-        kept = tonight.to_keep()
+        kept, added = tonight.to_keep(), None
         if ingest_new and tonight.queries.videos:
             with stage("ingest", night.seconds):
                 added, night.not_ingested = adding.add_originals(
@@ -100,10 +112,16 @@ def nightly(
             _count_files(night, arrived, tonight)
             _write_results(target, night, matches, rechecked)
             _write_seen(spark, target, night, arrived, kept)
+            night.notices = describing.record(target, night.run, tonight, table, added, options)
+        with stage("backlog", night.seconds):
+            target.refresh()
+            night.backlog = claims.counts(spark, target, night.run)
         has_grown = greatest(target, "videos", "batch") > past.newest_batch
         night.searched = night.queries > 0 or has_grown or search_again
         night.catalogue = asdict(target.status())
         runs.record(spark, target, night.run, place, settings, asdict(night))
+        target.refresh()
+        outputs.write(spark, target, asdict(night))
     return night
 
 
@@ -135,17 +153,21 @@ def _write_results(
     query = Window.partitionBy("query_id")
     best_first = query.orderBy(F.desc("accepted"), F.asc_nulls_last("evalue"), "rank", "video_id")
     results = computed(
-        rows.withColumn("is_outdone", F.max("accepted").over(query) & ~F.col("accepted"))
+        rows.withColumns({name: F.max(name).over(query) for name in KEYS})
+        .withColumn("is_outdone", F.max("accepted").over(query) & ~F.col("accepted"))
         .where("NOT is_outdone")
         .withColumn("rank", F.row_number().over(best_first))
         .withColumns(
             {"file": file_of("query_id"), "query_id": own_id("query_id"), "run": F.lit(night.run)}
         )
     )
-    copies = dict(
-        map(tuple, results.where("accepted AND rank = 1").groupBy("rechecked").count().collect())
-    )
-    night.copies, night.earlier_copies = copies.get(False, 0), copies.get(True, 0)
+    counts = results.where("rank = 1").groupBy("rechecked", "outcome").count().collect()
+    night.outcomes = dict.fromkeys((COPY, NOT_A_COPY, UNCHECKED), 0)
+    night.outcomes |= {one: n for old, one, n in counts if not old}
+    night.copies = night.outcomes[COPY]
+    night.earlier_copies = sum(n for old, _, n in counts if old)
+    if night.earlier_copies:
+        results = stored.with_keys_of_rechecked(results, catalogue)
     if night.queries or night.earlier_copies or not catalogue.has("results"):
         tables.write(results, catalogue, "results")
 

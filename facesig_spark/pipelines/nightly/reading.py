@@ -29,6 +29,7 @@ from facesig_spark.pipelines.batches import (
 from facesig_spark.pipelines.carried import as_row, error_of
 from facesig_spark.pipelines.forgotten import without_forgotten
 from facesig_spark.pipelines.load import Loaded
+from facesig_spark.pipelines.rights import footage
 from facesig_spark.pipelines.video.queries import load_queries
 from facesig_spark.pipelines.video.strangers import as_labels, strangers
 from facesig_spark.signature.packed import SIGNATURE, from_quartets, unpack
@@ -51,6 +52,7 @@ class Tonight:
     videos: dict[str, Split]  # by qualified id
     reasons: dict[str, str]  # of the files set aside, by identity
     unread: dict[str, str]  # the same, of those that may well be good
+    splits: list[tuple[str, Split]]  # all that were planned, each with its file's identity
 
     def to_keep(self) -> DataFrame:
         """The signatures and motion as they are stored, for references that come later."""
@@ -86,7 +88,7 @@ def read(
     }
     others = [(group[0], split) for group, split in planned if split.reader != VIDEO]
     errors |= unplanned
-    queries = _tables(spark, others, options, errors)
+    queries = footage.of_tables(_tables(spark, others, options, errors), options)
     queries = replace(queries, signatures=without_forgotten(queries.signatures, catalogue))
     if videos and (filmed := _filmed(spark, catalogue, videos, options, errors)):
         queries += filmed
@@ -95,7 +97,7 @@ def read(
     }
     bad = {file: str(error) for file, error in errors.items() if isinstance(error, InputError)}
     unread = {file: str(error) for file, error in errors.items() if file not in bad}
-    return Tonight(queries, videos, bad, unread)
+    return Tonight(queries, videos, bad, unread, [(group[0], split) for group, split in planned])
 
 
 def _with_readers(files: list[Entry]) -> tuple[list[Entry], Errors]:

@@ -87,7 +87,7 @@ def record(
 def clear_unfinished(spark: SparkSession, catalogue: Catalogue) -> None:
     past = history(catalogue)
     if past.crashed_after_batch is not None:
-        for table in ("results", "queries", "inbox"):
+        for table in ("results", "queries", "query_metadata", "inbox"):
             if catalogue.files(table):
                 later = f"WHERE run > {past.last_finished}"
                 tables.execute(spark, catalogue, "DELETE FROM", table, later)

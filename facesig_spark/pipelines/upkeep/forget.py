@@ -17,10 +17,11 @@ from pyspark.sql import functions as F
 from facesig_spark.catalogue import tables
 from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.catalogue.schemas import ddl
-from facesig_spark.catalogue.tombstones import Tombstones, digest
+from facesig_spark.catalogue.tombstones import BLOT, Tombstones, digest
 from facesig_spark.errors import InputError
 from facesig_spark.pipelines.batches import computed, map_batches
 from facesig_spark.pipelines.forgotten import without
+from facesig_spark.pipelines.rights.blotting import blot_out_of_texts
 from facesig_spark.pipelines.upkeep.scratch import drop_scratch_files
 from facesig_spark.pipelines.upkeep.vacuum import vacuum
 from facesig_spark.pipelines.video import gallery
@@ -28,8 +29,6 @@ from facesig_spark.pipelines.video.names import enrolled_names
 from facesig_spark.signature.packed import PACKED
 from facesig_spark.signature.persons import person_key
 from facesig_spark.tasks.columns import Columns
-
-BLOT = "[forgotten]"
 
 
 @dataclass(frozen=True)
@@ -61,6 +60,7 @@ def _erase(spark: SparkSession, catalogue: Catalogue, name: str) -> Forgotten:
         _erase_from(spark, catalogue, "queries", keys),
     )
     _blot_out_of_reasons(spark, catalogue, name)
+    blot_out_of_texts(spark, catalogue)
     tables.delete(persons, catalogue, "quartets")
     gallery.erase(persons, catalogue, "old.person = new.person")
     tables.delete(persons, catalogue, "persons")

@@ -158,4 +158,5 @@ def _about(item: Surveyed, length_ms: int | None) -> dict[str, Any]:
         "width": item.probe.width,
         "height": item.probe.height,
         "gone": False,
+        "frame_rate": item.probe.frame_rate,
     }

@@ -6,6 +6,7 @@ from pyspark.sql import SparkSession
 
 from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.pipelines.load import Inputs, Loaded, divided, load_quartets, united
+from facesig_spark.pipelines.rights import footage
 from facesig_spark.sources import ReadOptions
 from facesig_spark.sources.failures import SetAside
 
@@ -19,6 +20,7 @@ def load_queries(
     """
     options = options or ReadOptions()
     loaded, files, plan = divided(spark, inputs, options)
+    loaded = loaded and footage.of_tables(loaded, options)
     if not files:
         assert loaded
         return loaded, plan.set_aside
@@ -41,4 +43,6 @@ def load_queries(
         motion=united(*(motion for motion, _ in batches)),
         clips=united(*(clips for _, clips in batches)),
     )
+    keys = ((one.file.video_id, one.digest, one.probe.frame_rate) for one in surveyed)
+    filmed = footage.of_files(filmed, keys)
     return filmed + loaded if loaded else filmed, set_aside

@@ -17,7 +17,7 @@ class Head(NamedTuple):
     lines: int  # up to and including the header
 
 
-def _spelled_as(names: Sequence[str], headers: Sequence[str]) -> list[str]:
+def spelled_as(names: Sequence[str], headers: Sequence[str]) -> list[str]:
     """The headers, with each of `names` in place of its spelling in other case or spacing."""
 
     def letters(text: str) -> str:
@@ -29,8 +29,8 @@ def _spelled_as(names: Sequence[str], headers: Sequence[str]) -> list[str]:
 
 def find_columns(text: str, names: Sequence[str]) -> Head:
     """For a file whose columns have fixed `names`."""
-    head = find_head(text, lambda row: len(set(names) & set(_spelled_as(names, row))))
-    return head._replace(headers=_spelled_as(names, head.headers))
+    head = find_head(text, lambda row: len(set(names) & set(spelled_as(names, row))))
+    return head._replace(headers=spelled_as(names, head.headers))
 
 
 def find_head(

@@ -34,6 +34,12 @@ def header_rows(split: Split, options: ReadOptions) -> list[list[str]]:
     return [sheet.headers for sheet in _sheets(split, options)]
 
 
+def grids(split: Split, options: ReadOptions) -> Iterator[tuple[str, list[list[str]]]]:
+    """Each sheet's name, and all its cells as text."""
+    for sheet in _sheets(split, options):
+        yield sheet.cells.name, [list(map(_text, row)) for row in _unmerged(sheet.cells)]
+
+
 def _sheets(split: Split, options: ReadOptions) -> Iterator[_Sheet]:
     content = io.BytesIO(split.content())
     parts = zipfile.ZipFile(content).infolist() if zipfile.is_zipfile(content) else []

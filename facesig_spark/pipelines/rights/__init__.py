@@ -1,0 +1,1 @@
+"""From matches to a takedown list: metadata, verdicts, the allow-list and claims."""

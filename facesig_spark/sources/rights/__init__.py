@@ -1,0 +1,1 @@
+"""What users say of their videos: metadata, verdicts and allow-lists."""

@@ -1,0 +1,1 @@
+"""From the rows of one piece of footage to what may be claimed."""
