@@ -103,7 +103,7 @@ def match(
     for line in outcome_sentences(unchecked, false_share):
         click.echo(line)
     say_skipped(plan.skipped)
-    say_notices(known.notices)
+    say_notices(known.notices(matches))
     if report:
         report.announce()
     finish([(file.origin, file.reason) for file in set_aside])

@@ -125,7 +125,7 @@ def claims(
     with cluster.working("Listing") as spark:
         rows = claims(spark, catalogue, to_review=to_review, since=since, until=until, fps=fps)
         output.write(rows, target)
-        total, backlog = rows.count(), counts(spark, source)
+        total, backlog = rows.count(), counts(spark, source).by_state
     click.echo(f"{count(total, 'claim')}{' to review' if to_review else ''}, in {out}")
     say_first(map(_sentence, rows.head(SENTENCES)), total, "in that file")
     click.echo(backlog_sentence(backlog))

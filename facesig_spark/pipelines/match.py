@@ -42,10 +42,11 @@ def match(
     """The table `matches`, computed. Every query has a row, and its best comes first."""
     source, settings = Catalogue(catalogue), settings or Settings.load()
     queries, given = described(queries, metadata, options or ReadOptions())
-    for notice in given.notices:
-        warnings.warn(notice, stacklevel=2)
     loaded, set_aside = load_queries(spark, source, queries, options)
-    return with_rights(match_loaded(spark, source, loaded, settings, set_aside), source, given)
+    matches = with_rights(match_loaded(spark, source, loaded, settings, set_aside), source, given)
+    for notice in given.notices(matches):
+        warnings.warn(notice, stacklevel=2)
+    return matches
 
 
 def match_loaded(

@@ -119,6 +119,7 @@ def test_a_verdict_follows_the_footage_and_not_the_id(spark, first_night, second
     assert set(rows.allowed["again2"]) == {"true"}  # it came without its uploader this time
     assert rows.loc["leak", ["rechecked", "query_uploader"]].tolist() == ["true", "Ann Lee"]
     assert second_night.backlog == {"to_review": 2, "unchecked": 0, "confirmed": 2}
+    assert second_night.new_to_review == 2 < second_night.copies
 
     catalogue = first_night[0] / "archive"
     unclear = pd.DataFrame([{"query_id": "bulletin", "video_id": "news", "verdict": "copy"}])

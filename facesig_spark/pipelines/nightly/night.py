@@ -45,6 +45,7 @@ class Night:
     changed_settings: list[str] = field(default_factory=list)  # since stored queries were searched
     outcomes: dict[str, int] = field(default_factory=dict)  # of tonight's queries
     backlog: dict[str, int] = field(default_factory=dict)  # of all nights' cases, by state
+    new_to_review: int = 0  # copies that no night had found, and that are not allowed
     notices: list[str] = field(default_factory=list)  # of metadata that was not used
     catalogue: dict[str, float] = field(default_factory=dict)
     seconds: dict[str, float] = field(default_factory=dict)
@@ -115,7 +116,7 @@ def nightly(
             night.notices = describing.record(target, night.run, tonight, table, added, options)
         with stage("backlog", night.seconds):
             target.refresh()
-            night.backlog = claims.counts(spark, target, night.run)
+            night.backlog, night.new_to_review = claims.counts(spark, target, night.run)
         has_grown = greatest(target, "videos", "batch") > past.newest_batch
         night.searched = night.queries > 0 or has_grown or search_again
         night.catalogue = asdict(target.status())

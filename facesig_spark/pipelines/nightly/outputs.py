@@ -80,6 +80,7 @@ def _metrics(catalogue: str, night: dict[str, Any]) -> Iterator[str]:
         ("nightly_queries", "Its queries", "outcome", night["outcomes"]),
         ("nightly_earlier_copies", "Copies among earlier queries", "", night["earlier_copies"]),
         ("nightly_files", "The new and the bad files of its inbox", "state", files),
+        ("nightly_new_to_review", "New copies to review", "", night["new_to_review"]),
         ("backlog", "The cases of all nights", "state", night["backlog"]),
         ("catalogue_videos", "Videos in the catalogue", "", night["catalogue"]["videos"]),
         ("maintenance_due", "1 if it is", "", int(night["catalogue"]["maintenance_due"])),

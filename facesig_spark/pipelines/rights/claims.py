@@ -4,6 +4,7 @@ from collections.abc import Callable
 from datetime import UTC, date, datetime, time
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
@@ -28,6 +29,11 @@ _WORKINGS = (
     "state STRING, run BIGINT, first_run BIGINT, claim STRING, preference INT, "
     "names ARRAY<STRING>, values ARRAY<STRING>"
 )
+
+
+class Counts(NamedTuple):
+    by_state: dict[str, int]
+    new_to_review: int  # that the last of the runs was the first to find
 
 
 def claims(
@@ -62,12 +68,12 @@ def backlog(spark: SparkSession, catalogue: Catalogue) -> DataFrame:
     return annotation.with_rights(computed(rows), catalogue)
 
 
-def counts(
-    spark: SparkSession, catalogue: Catalogue, up_to_run: int | None = None
-) -> dict[str, int]:
-    """Of the cases in each state."""
+def counts(spark: SparkSession, catalogue: Catalogue, up_to_run: int | None = None) -> Counts:
     cases = _by_task(claim_rows.cases, _open_rows(spark, catalogue, up_to_run), catalogue)
-    return dict.fromkeys(STATES, 0) | dict(map(tuple, cases.groupBy("state").count().collect()))
+    is_new = (F.col("first_run") == (up_to_run or 0)) & (F.col("state") == TO_REVIEW)
+    found = cases.groupBy("state").agg(F.count("*"), F.count_if(is_new)).collect()
+    by_state = dict.fromkeys(STATES, 0) | {state: count for state, count, _ in found}
+    return Counts(by_state, sum(new for _, _, new in found))
 
 
 def drafts(rows: DataFrame, catalogue: Catalogue) -> DataFrame:

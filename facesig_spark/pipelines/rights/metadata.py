@@ -38,7 +38,15 @@ class Described:
 
     columns: list[str]
     by_id: dict[str, Fields]
-    notices: list[str]
+    faults: list[str]
+    table: Metadata
+
+    def notices(self, matches: DataFrame) -> list[str]:
+        if not self.table.by_id:
+            return self.faults
+        ids = matches.sparkSession.createDataFrame(pa.table({"video_id": list(self.table.by_id)}))
+        queries = matches.selectExpr("query_id AS video_id")
+        return self.faults + unused(self.table, ids.join(queries, "video_id", how="left_anti"))
 
 
 def on_driver(given: Table) -> pa.Table | str | Path:
@@ -71,7 +79,7 @@ def described(
     names = {*metadata.columns, *(name for fields in by_id.values() for name in fields)}
     for own, fields in metadata.by_id.items():
         by_id[own] = by_id.get(own, {}) | {name: text for name, text in fields.items() if text}
-    return queries, Described(in_order(names), by_id, sidecars.faults)
+    return queries, Described(in_order(names), by_id, sidecars.faults, metadata)
 
 
 def cells(

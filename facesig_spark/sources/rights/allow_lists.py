@@ -103,6 +103,9 @@ def _day(sheet: Sheet, line: Line, column: str) -> date | None:
 
 
 def _wrong_with(rule: Rule) -> str | None:
+    for name, text in rule.conditions.items():
+        if text.lower() in ("-", "n/a", "#n/a") or text.startswith("*") or text.endswith("*"):
+            return f"{name} {text[:40]!r} would be compared as it stands. For any, leave it blank"
     if rule.source is None and (rule.start, rule.end) != (None, None):
         return "start and end are times in one video of the catalogue. Give its video_id"
     if rule.source is None and not rule.conditions:

@@ -67,8 +67,9 @@ def pairs_of(upload: Upload, allowance: Allowance) -> list[Case]:
     for row in upload.rows:
         if row["is_current"]:
             by_video[row["video_id"]].append(row)
-    for video_id in verdicts.keys() - by_video.keys() - {None}:  # a reviewer found it by eye
-        by_video[video_id] = [_without_a_match(upload.rows[-1], video_id)]
+    if not any(row["accepted"] for row in upload.rows):  # a reviewer may have found it by eye
+        for video_id in verdicts.keys() - {None, *(row["video_id"] for row in upload.rows)}:
+            by_video[video_id] = [_without_a_match(upload.rows[-1], video_id)]
     pairs = []
     for video_id, rows in by_video.items():
         rows = [row for row in rows if row["accepted"]] or rows
