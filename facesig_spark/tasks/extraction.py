@@ -1,8 +1,11 @@
 """One pass over a slice of a video file, for its faces and its motion."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from itertools import groupby
-from typing import NamedTuple
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 from av.video.reformatter import VideoReformatter
@@ -12,7 +15,7 @@ from facesig_spark.faces.cuts import SAMPLES_REMEMBERED
 from facesig_spark.faces.models import Models
 from facesig_spark.faces.scanning import scan
 from facesig_spark.faces.sightings import SIGHTING, Sightings, joined
-from facesig_spark.signature.motion import QUERY_STEP_MS, THUMBNAIL, cell_means
+from facesig_spark.signature.motion import COLUMNS, QUERY_STEP_MS, ROWS, THUMBNAIL, cell_means
 from facesig_spark.video.clock import SAMPLE_MS, WINDOW_MS
 from facesig_spark.video.decoding import samples
 from facesig_spark.video.faults import reading
@@ -36,14 +39,15 @@ def extract(
 ) -> Extracted:
     """Raises `UnreadableVideo` if the file is at fault. Failures of storage pass through."""
     from_ms = max(0, part.start_ms - (WINDOW_MS if is_query else SAMPLES_REMEMBERED * SAMPLE_MS))
-    windows = isolated(_windows, filesystem, path, part, from_ms, models, is_query)
-    nothing = np.empty((0, *THUMBNAIL), np.uint8)
-    return Extracted(
-        joined(window.sightings for window in windows),
-        np.concatenate([cell_means(nothing), *(window.levels for window in windows)]),
-        np.concatenate([nothing, *(window.thumbnails for window in windows)]),
-        from_ms,
-    )
+    # A broadcast of days is one slice, and its thumbnails would not fit in memory.
+    with NamedTemporaryFile(prefix="facesig-") as spill:
+        kept_at = Path(spill.name) if is_query else None
+        windows = isolated(_windows, filesystem, path, part, from_ms, models, kept_at)
+        is_empty = not Path(spill.name).stat().st_size
+        pixels = np.empty(0, np.uint8) if is_empty else np.memmap(spill, np.uint8, "r")
+    levels = [np.empty((0, ROWS, COLUMNS), np.float32), *(levels for _, levels in windows)]
+    sightings = joined(seen for seen, _ in windows)
+    return Extracted(sightings, np.concatenate(levels), pixels.reshape(-1, *THUMBNAIL), from_ms)
 
 
 def _windows(
@@ -52,29 +56,29 @@ def _windows(
     part: Slice,
     from_ms: int,
     models: Models | None,
-    is_query: bool,
-) -> Iterator[Extracted]:
-    thumbnails, of_samples = [], []
+    thumbnails_at: Path | None,
+) -> Iterator[tuple[Sightings, np.ndarray]]:
+    of_samples: list[np.ndarray] = []
 
-    def noted(pictures: Sampled) -> Sampled:
+    def noted(pictures: Sampled, spill: BinaryIO | None) -> Sampled:
         scaler, previous = VideoReformatter(), None
         for time_ms, picture in pictures:
             if picture is not previous:
                 previous, thumbnail = picture, picture.grey(THUMBNAIL, scaler)
-            if is_query:
-                thumbnails.append(thumbnail)
+            if spill:
+                spill.write(thumbnail.tobytes())
             if time_ms % SAMPLE_MS == 0:
                 if time_ms >= part.start_ms:
                     of_samples.append(thumbnail)
                 yield time_ms, picture
 
-    with reading(filesystem, path) as file:
-        every_ms = QUERY_STEP_MS if is_query else SAMPLE_MS
-        pictures = noted(samples(file, from_ms, part.end_ms, every_ms))
+    with ExitStack() as stack:
+        spill = stack.enter_context(thumbnails_at.open("wb")) if thumbnails_at else None
+        file = stack.enter_context(reading(filesystem, path))
+        every_ms = QUERY_STEP_MS if spill else SAMPLE_MS
+        pictures = noted(samples(file, from_ms, part.end_ms, every_ms), spill)
         for seen in scan(pictures, models, part.start_ms) if models else _faceless(pictures):
-            small = np.array(thumbnails, np.uint8).reshape(-1, *THUMBNAIL)
-            yield Extracted(seen, cell_means(np.array(of_samples)), small, from_ms)
-            thumbnails.clear()
+            yield seen, cell_means(np.array(of_samples))
             of_samples.clear()
 
 

@@ -18,22 +18,15 @@ from facesig_spark.tasks.motion.verdicts import TOO_STILL
 TITLES = cut(swarm(50), 0, 7)
 
 
-@pytest.fixture(scope="module", autouse=True)
-def models_folder(models):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("FACESIG_MODELS", str(models.embedder.parent))
-        yield
-
-
 @pytest.fixture(scope="module")
-def archive(spark, models_folder, tmp_path_factory):
+def archive(spark, tmp_path_factory):
     """Five episodes with one title sequence, and a film that is held five times."""
     folder = tmp_path_factory.mktemp("motion")
     for number in range(5):
         saved(folder / "in" / f"episode{number}.mp4", TITLES, cut(swarm(number), 0, 12))
         saved(folder / "in" / f"film{number}.mp4", cut(swarm(10), 0.15 * number, 22))
     saved(folder / "in" / "slide.mp4", still(1, 6))
-    facesig.ingest(spark, folder / "catalogue", folder / "in")
+    facesig.ingest(spark, folder / "catalogue", folder / "in", no_faces=True)
     return folder
 
 
@@ -116,5 +109,5 @@ def test_dedup_pairs_footage_with_no_faces_and_not_its_titles(spark, catalogue, 
     (titles,) = found.recurring.collect()
     assert titles[1:] == pytest.approx((0, 7, 5), abs=0.7)
     assert [tuple(row) for row in found.unchecked.collect()] == [
-        ("slide", "nobody appears in it, and its picture is too still")
+        ("slide", "too little moves in it")
     ]

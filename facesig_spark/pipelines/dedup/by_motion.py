@@ -21,7 +21,7 @@ from facesig_spark.stages import stage
 from facesig_spark.tasks.motion.pairs import shared_footage
 from facesig_spark.tasks.motion.verdicts import FACES, PLACE, WITNESS
 
-TOO_STILL = ", and its picture is too still"
+TOO_STILL = "too little moves in it"
 _PLACE = "query_id", "video_id", "offset", "speed", "query_start", "query_end", "score"
 
 
@@ -91,10 +91,12 @@ def with_motion(
         own = f"video_{side}", f"{side}_start", f"{side}_end"
         recurring = recurring.union(segments.where("stretch IS NOT NULL").select("stretch", *own))
     checked = evidence.where("video_id IS NULL").selectExpr("query_id AS video_id", "is_enough")
+    of_faces = F.col("reason") if catalogue.keeps_faces else F.lit(None)
+    reason = F.concat_ws(", and ", of_faces, F.when(~F.col("is_enough"), TOO_STILL))
     unchecked = (
         unchecked.join(checked, "video_id", how="left")
         .where("is_enough IS NOT TRUE")
-        .withColumn("reason", F.concat_ws("", "reason", F.when(~F.col("is_enough"), TOO_STILL)))
+        .withColumn("reason", F.when(F.isnull("is_enough"), F.col("reason")).otherwise(reason))
     )
     segments = segments.where("stretch IS NULL").drop("stretch").unionByName(others)
     return Footage(segments, computed(recurring)), unchecked

@@ -18,7 +18,7 @@ from facesig_spark.tasks.motion.combining import Finding, chained, combined
 from facesig_spark.tasks.motion.rows import Row
 from facesig_spark.tasks.stretches import BRIEF, LONGEST, MOSTLY
 
-TOO_STILL = "can't be judged: the picture is too still, and no face was seen"
+TOO_STILL = "can't be judged: too little moves in the query"
 PICTURES_DIFFER = "the faces come and go alike, but the pictures differ"
 WITNESS_EVALUE = 0.05  # a holder this likely counts towards footage being recurring
 # What a row is. A witness is a place outside the search, which only shows what recurs.
