@@ -14,7 +14,6 @@ from facesig_spark.tasks import decisions, run_statistics
 COPY, NOT_A_COPY, UNCHECKED = "copy", "not a copy", "unchecked"
 FOUND_NOTHING = (decisions.CHANCE, decisions.NOTHING_ALIKE)
 STEPS_PER_NAT, SURELY = 10, 1e-30  # e-values are counted in bins, down to this one
-NEAR_MISS = 0.1  # an e-value that rules nothing out
 MOSTLY_STRANGERS = 2 / 3  # where sure matches come to this, other copies may share no name at all
 
 
@@ -83,7 +82,7 @@ def _would_be_found(recogniser: run_statistics.Recogniser, tightening: float) ->
     """Whether a copy of this row's query would very likely have been accepted."""
     if (recogniser.strangers or 0) >= MOSTLY_STRANGERS:
         return F.lit(False)
-    reason, is_far = F.col("reason"), F.coalesce(F.col("evalue") > NEAR_MISS, F.lit(True))
+    reason, is_far = F.col("reason"), F.coalesce(F.col("evalue") > decisions.NEAR_MISS, F.lit(True))
     is_settled = (reason.isin(*FOUND_NOTHING) & is_far) | (reason == decisions.RECURRING)
     if recogniser.strangers is not None:
         # This run's copies keep their names better than that.

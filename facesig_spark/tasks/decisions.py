@@ -20,6 +20,7 @@ from facesig_spark.tasks.stretches import name_stretches
 WORKINGS = """
     stretch STRING, strangers DOUBLE, nats_per_edge DOUBLE, solid_edges DOUBLE, needed_nats DOUBLE
 """
+NEAR_MISS = 0.1  # an e-value that rules nothing out
 FITTING_NATS = 8.0  # about what any match pays for its offset, its timing noise and its faults
 
 NO_FACES = "can't be judged: nobody appears in the query"

@@ -67,5 +67,6 @@ def test_the_parts_of_a_long_copy_are_one_row_and_a_repeat_is_none():
 
 def test_a_copy_is_ruled_out_only_if_motion_would_have_found_it():
     assert answer(faces(5))[0]["is_ruled_out"]
+    assert not answer(faces(0.01))[0]["is_ruled_out"]
     assert not answer(faces(5), capacity=0.5)[0]["is_ruled_out"]
     assert not answer(faces(5), is_complete=False)[0]["is_ruled_out"]

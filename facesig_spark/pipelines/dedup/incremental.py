@@ -20,7 +20,7 @@ def update(
     videos: DataFrame,
     search: Callable[[DataFrame], DataFrame],
 ) -> int:
-    """`search` gets the videos, some marked `fresh`, and gives the new rows. Returns how many."""
+    """`search` gets the videos, some marked `fresh`, and gives their rows. Returns how many are."""
     old = tables.read(videos.sparkSession, catalogue, table).where(F.col("method") == method)
     settled = computed(_settled(old, videos))
     videos = videos.join(settled.withColumn("fresh", F.lit(False)), "video_id", how="left")

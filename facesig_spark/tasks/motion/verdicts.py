@@ -13,7 +13,7 @@ from facesig_spark.motion.recurring import Holder, share_recurring
 from facesig_spark.motion.significance import log_search_size, nats
 from facesig_spark.settings import Settings
 from facesig_spark.tasks.columns import Columns, from_rows
-from facesig_spark.tasks.decisions import CHANCE, NO_FACES, RECURRING
+from facesig_spark.tasks.decisions import CHANCE, NEAR_MISS, NO_FACES, RECURRING
 from facesig_spark.tasks.motion.combining import Finding, chained, combined
 from facesig_spark.tasks.motion.rows import Row
 from facesig_spark.tasks.stretches import BRIEF, LONGEST, MOSTLY
@@ -61,10 +61,12 @@ def _answer(
     judged.sort(key=lambda row: not row["accepted"])
     listed = _worth_listing(judged, settings.top) or [dict(faces[0])]
     for row in listed:
-        row["is_ruled_out"] = row["reason"] == PICTURES_DIFFER or (can_judge and is_complete)
+        is_far = row["reason"] == RECURRING or (row.get("evalue") or math.inf) > NEAR_MISS
+        is_settled = can_judge and is_complete and is_far
+        row["is_ruled_out"] = is_settled or row["reason"] == PICTURES_DIFFER
         if row["reason"] in (None, RECURRING, PICTURES_DIFFER):
             continue
-        if row["is_ruled_out"]:
+        if can_judge and is_complete:
             row["reason"] = CHANCE
         elif not faces[0]["accepted"]:
             is_still = faces[0]["reason"] == NO_FACES and not can_judge
