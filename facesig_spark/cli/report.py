@@ -83,6 +83,7 @@ report_options = option_group(
 @click.option("--videos", **VIDEOS)
 @click.option("--no-pictures", **NO_PICTURES)
 @click.option("--run", type=click.IntRange(1), help="A nightly run's number. [default: the latest]")
+@click.option("--backlog", is_flag=True, help="All that is still to review, of every night.")
 @click.option("--only", metavar="ID", multiple=True, help="List only this id; * is a wildcard.")
 @read_options
 @cluster_options
@@ -95,6 +96,7 @@ def report(
     videos: tuple[str, ...],
     no_pictures: bool,
     run: int | None,
+    backlog: bool,
     only: tuple[str, ...],
     options: ReadOptions,
     cluster: Cluster,
@@ -109,11 +111,12 @@ def report(
       facesig report archive matches.csv uploads/ --videos references/ --out matches.html
       facesig report archive duplicates/
       facesig report archive
+      facesig report archive --backlog
     """
     from facesig_spark.pipelines.report import Request
 
     given = [*inputs, *queries] or None
-    request = Request.checked(catalogue, results, out, given, videos, run, options)
+    request = Request.checked(catalogue, results, out, given, videos, run, backlog, options)
     with cluster.working("Drawing the report") as spark:
         page = request.carry_out(spark, only, not no_pictures)
     for line in (f"{page.summary.headline}.", *page.summary.notes, *page.left_out):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal, TypedDict
 
-Kind = Literal["match", "nightly", "dedup"]
+Kind = Literal["match", "nightly", "backlog", "dedup"]
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,7 @@ class Segment(TypedDict, total=False):
     face_evalue: float
     motion_evalue: float
     assignment: str  # JSON
+    allowed: bool
     margin: float  # of query time that is drawn before and after
 
 
@@ -88,6 +89,14 @@ class Member(TypedDict):
     shared: list[list[float]]  # the times that some other video has too
 
 
+class Claim(TypedDict):
+    """What would be sent, were its pair confirmed."""
+
+    claim: str  # the same for duplicates of one programme, of which only one is sent
+    preference: int  # the least
+    cells: str  # JSON, by column
+
+
 class Pair(TypedDict, total=False):
     """A row of the list. For dedup, the query is `video_b` and the video is `video_a`.
 
@@ -112,6 +121,7 @@ class Pair(TypedDict, total=False):
     verdict: str  # as recorded: copy, or not a copy
     reviewer: str
     note: str
+    claims: list[Claim]
     group_id: str
     members: list[Member]  # the keeper first
     spare: int

@@ -3,7 +3,7 @@
 from base64 import b64encode
 from typing import NamedTuple
 
-from facesig_spark.errors import InputError
+from facesig_spark.errors import FacesigError
 from facesig_spark.reporting.content import Pictures, Segment
 from facesig_spark.reporting.excerpts import FRAME_MS, WHOLE_SECONDS, frame_times, spread_over
 from facesig_spark.reporting.playback import VideoFile
@@ -22,7 +22,7 @@ def filmed(shot: Shot) -> tuple[Pictures, bytes]:
     """With the preview's bytes. A file that fails costs only its own pictures."""
     try:
         return _filmed(shot)
-    except (InputError, OSError, ValueError) as error:
+    except (FacesigError, OSError, ValueError) as error:
         return Pictures(problem=reason_of(error)), b""
 
 
@@ -31,7 +31,7 @@ def _filmed(shot: Shot) -> tuple[Pictures, bytes]:
     from facesig_spark.video.probing import probe
 
     file, (filesystem, path) = shot.file, file_at(shot.file.place)
-    if file.digest and file.digest != digest(filesystem, path):
+    if file.digest and not digest(filesystem, path).startswith(file.digest):
         return Pictures(problem="the file has changed since it was read", is_other_file=True), b""
     spans = [(segment["query_start"], segment["query_end"]) for segment in shot.segments]
     if not spans:

@@ -45,6 +45,7 @@ class Report:
     video_files: VideoFiles = field(default_factory=VideoFiles)
     previews: Mapping[str, bytes] = field(default_factory=dict)  # by name
     without_duplicates: Sequence[str] = ()  # ids that dedup compared, and that have no row
+    claim_columns: Sequence[str] = ()
     is_picture: bool = False  # the pairs alone, without summary or marks
 
     def html(self, page: Location | None = None) -> str:
@@ -60,6 +61,7 @@ class Report:
             "links": self.video_files.links(folder),
             "previews": f"./{previews}/" if previews and self.previews else None,
             "outcomes": list(self.summary.outcomes.items()),
+            "claim_columns": self.claim_columns,
             "without_duplicates": self.without_duplicates,
         }
         # As base64, no name can end its element, whatever it holds.

@@ -11,6 +11,7 @@ from facesig_spark.errors import InputError
 from facesig_spark.reporting.content import Kind, Pair
 from facesig_spark.sources.disk import Disk, as_path, real_path
 from facesig_spark.sources.listing import listing
+from facesig_spark.sources.rights.footage import OF_A_FILE
 from facesig_spark.sources.split import Split
 from facesig_spark.sources.video_files import is_video
 from facesig_spark.sources.video_ids import id_choices, video_split
@@ -22,7 +23,7 @@ class VideoFile(NamedTuple):
     place: str  # a path as `as_text` spells it, or a URI
     # As they were when the file was read, where that is known.
     bytes: int | None = None
-    digest: str | None = None
+    digest: str | None = None  # or its start
     length_ms: int | None = None
 
     @property
@@ -89,15 +90,19 @@ def files_for(
     queries = {}
     for pair in pairs:
         key, query_id, file = pair["query_key"], pair["query_id"], pair.get("file", "")
+        footage = pair.get("query_footage", "")
+        digest = footage.removeprefix(OF_A_FILE) if footage.startswith(OF_A_FILE) else None
         if query_id in inputs:
-            queries[key] = VideoFile(inputs[query_id])
+            queries[key] = VideoFile(inputs[query_id], digest=digest)
         elif kind == "dedup" and query_id in catalogued:
             queries[key] = catalogued[query_id]
         elif is_video(file) and VideoFile(file).is_at_hand():
-            queries[key] = VideoFile(file)
+            queries[key] = VideoFile(file, digest=digest)
         # A query with a reference's id is another file. Playing the reference twice would mislead.
         elif query_id in named and query_id not in held and query_id not in recorded:
             queries[key] = named[query_id]
+        elif is_video(file):
+            queries[key] = VideoFile(file)  # for its path
     return VideoFiles(queries, {name: catalogued[name] for name in sorted(held & set(catalogued))})
 
 

@@ -42,7 +42,7 @@ def plan_results(given: str, columns: list[str]) -> list[Split]:
         raise InputError(f"{given}: no results there")
     for file in files:
         with blaming(file.origin):
-            check_columns(_headers(file, columns), columns, file.origin)
+            check_columns(headers_of(file, columns), columns, file.origin)
     return files
 
 
@@ -64,7 +64,7 @@ def read_results(file: Split, schema: pa.Schema) -> Iterator[pa.Table]:
             yield rows
 
 
-def _headers(file: Split, columns: list[str]) -> list[str]:
+def headers_of(file: Split, columns: list[str]) -> list[str]:
     if file.reader == "parquet":
         with file.filesystem.open_input_file(file.paths[0]) as stream:
             return pq.read_schema(stream).names

@@ -1,11 +1,11 @@
 """The page in Chromium. Its content is made by hand, so no Spark is needed."""
 
-import csv
 import time
 from dataclasses import replace
 
 import pytest
 from playwright.sync_api import expect
+from report.downloads import downloaded, rows_in
 from report.rows import SUMMARY, alone, lane, near_miss, pair, segment
 
 from facesig_spark.reporting.content import Aside, Summary
@@ -119,12 +119,6 @@ def test_100000_results_are_searched_sorted_and_filtered_by_keyboard(show):
     expect(page.locator("#nothing")).to_be_visible()
 
 
-def saved(page, button="#save"):
-    with page.expect_download() as download:
-        page.click(button)
-    return list(csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines()))
-
-
 def test_each_outcome_has_a_badge_and_a_count_that_filters_the_list(show):
     rows = [pair("a"), pair("a", "other"), near_miss("b"), alone("c"), alone("d")]
     rows += [alone("e", "set aside", "set aside: truncated"), pair("f", allowed=True)]
@@ -144,7 +138,7 @@ def test_a_key_means_the_same_on_every_row(show):
     page.keyboard.type("\nj")
     expect(page.locator("#recorded")).to_have_text("Recorded: copy, by Ann.")
     page.keyboard.press("c")
-    assert [list(row.values()) for row in saved(page)] == [
+    assert [list(row.values()) for row in rows_in(downloaded(page))] == [
         ["a", "film", "copy", "'=Bo", "", "a"],
         ["b", "film", "copy", "'=Bo", "", "b"],
         ["c", "", "not a copy", "'=Bo", "our own trailer", "c"],

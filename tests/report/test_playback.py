@@ -1,6 +1,7 @@
 """What the two players really show, read from the screen, in Chromium and in Firefox."""
 
 import shutil
+from functools import partial
 
 import pytest
 from playwright.sync_api import expect
@@ -97,6 +98,15 @@ def test_previews_stand_in_for_a_master_that_no_browser_plays(either, row):
     expect_frames(either, 9.3, 9.3)
 
 
+def test_a_segment_that_no_preview_shows_says_so(visit, files, tmp_path):
+    parts = [segment(0, 0.5, offset=20), *(segment(n, n + 1, offset=0) for n in range(4, 8))]
+    parts.insert(1, segment(2, 3, offset=20))
+    page = visit(written(tmp_path, [pair(UPLOAD, "master", segments=parts)], files))
+    expect_frames(page, 22.5, 22.5)
+    page.select_option("#segment", index=0)
+    expect(page.locator("#playing")).to_have_text("No preview shows this segment")
+
+
 def test_an_unchecked_upload_is_watched_alone(visit, report):
     page = visit(report)
     page.keyboard.press("End")
@@ -121,8 +131,14 @@ def test_the_keys_work_after_a_click_on_a_player_or_a_menu(visit, report):
     page = visit(report)
     expect_frames(page, 20, 20)
     box = page.locator("video").first.bounding_box()
-    for x, rise in [(box["width"] / 2, 22), (24, 50), (box["width"] / 2, 150)]:  # bar, play, middle
-        page.mouse.click(box["x"] + x, box["y"] + box["height"] - rise, delay=50)
+    clicks = {
+        (box["width"] / 4, 22): "video.currentTime > 1.5",  # on its bar
+        (24, 48): "!video.paused",  # on its button
+        (box["width"] / 2, 150): "video.paused",
+    }
+    for (x, rise), effect in clicks.items():
+        page.mouse.click(box["x"] + x, box["y"] + box["height"] - rise)
+        until(partial(do, page, "query", f"return {effect}"), True)
         page.keyboard.press("c")
         expect(page.locator("#marked")).to_have_text("1 marked")
         page.keyboard.press("c")

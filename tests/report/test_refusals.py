@@ -43,6 +43,7 @@ def folder(tmp_path, monkeypatch):
         ("report archive q.csv", "q.csv is not what `match` or `dedup` writes"),
         ("report archive vsc.csv", "vsc format"),
         ("report archive m.csv --run 5", "--run goes with"),
+        ("report archive m.csv --backlog", "covers all nights"),
         ("report archive m.csv absent", "absent: no such file"),
     ],
 )

@@ -12,11 +12,13 @@ from facesig_spark.catalogue.location import Location
 from facesig_spark.errors import InputError
 from facesig_spark.pipelines.dedup import Duplicates
 from facesig_spark.pipelines.load import Inputs
-from facesig_spark.pipelines.report import drawing, files, listing, picturing, stored
+from facesig_spark.pipelines.report import drawing, files, listing, picturing, stored, unmatched
+from facesig_spark.pipelines.report.backlog import of_backlog
 from facesig_spark.pipelines.report.duplicates import of_duplicates
 from facesig_spark.pipelines.report.matches import of_matches
 from facesig_spark.pipelines.report.night import Run, of_night
 from facesig_spark.pipelines.report.results import Results
+from facesig_spark.pipelines.rights.annotation import with_rights
 from facesig_spark.pipelines.video.queries import load_queries
 from facesig_spark.reporting.destination import destination
 from facesig_spark.reporting.page import Report
@@ -33,17 +35,19 @@ def report(
     queries: Inputs | None = None,
     videos: str | Path | Sequence[str | Path] = (),
     run: int | None = None,
+    backlog: bool = False,
     only: str | Sequence[str] = (),
     pictures: bool = True,
     options: ReadOptions | None = None,
 ) -> Report:
     """`results` is what a verb returned or wrote; with none, a nightly run, the latest by default.
 
+    `backlog` shows what is still to review, of all nights.
     `queries` are the inputs of `match`, and `videos` are folders of files to play. `only` lists
     just the pairs with one of these ids, in which `*` stands for anything. Without
     `pictures`, the page holds no frames and has no previews.
     """
-    request = Request.checked(catalogue, results, out, queries, videos, run, options)
+    request = Request.checked(catalogue, results, out, queries, videos, run, backlog, options)
     return request.carry_out(spark, [only] if isinstance(only, str) else only, pictures)
 
 
@@ -85,10 +89,13 @@ class Request:
         queries: Inputs | None,
         videos: str | Path | Sequence[str | Path],
         run: int | None,
+        backlog: bool,
         options: ReadOptions | None,
     ) -> "Request":
         source, target = Catalogue(catalogue), None if out is None else destination(out)
-        named = stored.identify(source, results, run, has_queries=queries is not None)
+        named = stored.identify(
+            source, results, run, has_queries=queries is not None, backlog=backlog
+        )
         at_hand = find_videos(_paths(videos))
         if queries is None or isinstance(queries, DataFrame):
             return cls(source, named, target, queries, at_hand, options)
@@ -106,9 +113,11 @@ class Request:
     def _results(self, spark: SparkSession) -> Results:
         if isinstance(self.named, Run):
             return of_night(spark, self.catalogue, self.named)
+        if isinstance(self.named, stored.Backlog):
+            return of_backlog(spark, self.catalogue, self.named.latest)
         if isinstance(self.named, Duplicates | stored.Folder):
             return of_duplicates(spark, self.catalogue, stored.duplicates(spark, self.named))
-        rows = stored.matches(spark, self.named)
+        rows = with_rights(stored.matches(spark, self.named), self.catalogue)
         if self.queries is None:
             return of_matches(self.catalogue, rows, None)
         loaded, _ = load_queries(spark, self.catalogue, self.queries, self.options)
@@ -135,6 +144,8 @@ def page_of(
     found = files.behind(summary.kind, pairs, held, inputs, at_hand)
     left_out += files.misnamed(pairs, found, at_hand)
     previews, unpictured = picturing.add_pictures(spark, pairs, found) if pictures else ({}, [])
+    if summary.kind != "dedup":
+        unmatched.add_verdicts(spark, catalogue, pairs, found)
     return Report(
         catalogue.location.shown,
         summary,
@@ -143,4 +154,5 @@ def page_of(
         found,
         previews,
         results.without_duplicates,
+        results.claim_columns,
     )

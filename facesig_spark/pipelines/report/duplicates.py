@@ -80,16 +80,16 @@ def _pairs(found: Duplicates, verdicts: DataFrame) -> DataFrame:
             f"video_id AS video_{side}", f"group_id AS group_{side}", f"keep AS keep_{side}"
         )
         rows = rows.join(members, f"video_{side}", how="left")
-    confirmed = verdicts.where("duplicates").select("video_a", "video_b")
-    confirmed = confirmed.union(confirmed.select("video_b", "video_a")).distinct()
-    rows = rows.join(
-        confirmed.withColumn("verdict", F.lit("copy")), ["video_a", "video_b"], how="left"
+    said = verdicts.where("duplicates").selectExpr(
+        "explode(array(array(video_a, video_b), array(video_b, video_a))) AS pair",
+        *("'copy' AS verdict", "reviewer", "note"),
     )
+    rows = rows.join(said, F.array("video_a", "video_b") == said.pair, how="left")
     return rows.selectExpr(
         "video_b AS query_id",
         "video_a AS video_id",
         "relation AS outcome",
-        "verdict",
+        *("verdict", "reviewer", "note"),
         "if(group_a = group_b, group_a, NULL) AS group_id",
         "true AS is_copy",
         "coverage_b AS query_coverage",

@@ -10,14 +10,14 @@ from typing import Any
 
 import pyarrow.compute as pc
 from pyspark.sql import DataFrame, SparkSession
-from pyspark.sql import functions as F
 
-from facesig_spark.catalogue import tables
 from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.errors import InputError
+from facesig_spark.pipelines.batches import computed
+from facesig_spark.pipelines.nightly.outputs import rows_of
 from facesig_spark.pipelines.nightly.reading import qualified_id
 from facesig_spark.pipelines.nightly.recheck import stored_queries
-from facesig_spark.pipelines.report.matches import as_shown, outcomes, pairs_of
+from facesig_spark.pipelines.report.matches import outcomes, results_of
 from facesig_spark.pipelines.report.results import LINES_PER_ASIDE, Results
 from facesig_spark.reporting.content import Aside, Summary
 from facesig_spark.reporting.words import count
@@ -55,19 +55,12 @@ def finished_run(catalogue: Catalogue, number: int | None) -> Run:
 
 
 def of_night(spark: SparkSession, catalogue: Catalogue, run: Run) -> Results:
-    rows = tables.read(spark, catalogue, "results").where(F.col("run") == run.number)
-    rows = rows.unionByName(_set_aside(spark, run), allowMissingColumns=True).withColumns(
-        {
-            "query_key": qualified_id("query_id"),
-            "assignment": F.lit(None).cast("string"),
-        }
-    )
+    rows = rows_of(spark, catalogue, run.number)
+    rows = rows.unionByName(_set_aside(spark, run), allowMissingColumns=True)
+    rows = computed(rows.withColumn("query_key", qualified_id("query_id")), now=False)
     # A rechecked query was stored by an earlier run, and its file may have changed since this one.
     queries = stored_queries(spark, catalogue, run.number)
-    rows = as_shown(rows)
-    return Results(
-        _summary(catalogue, run, outcomes(rows)), pairs_of(rows, "file", "rechecked"), queries
-    )
+    return results_of(catalogue, _summary(catalogue, run, outcomes(rows)), rows, queries)
 
 
 def _set_aside(spark: SparkSession, run: Run) -> DataFrame:
@@ -95,6 +88,9 @@ def _summary(catalogue: Catalogue, run: Run, totals: dict[str, int]) -> Summary:
     if run.last_with_rows not in (None, run.number):
         command = f"facesig report {quote(catalogue.location.shown)} --run {run.last_with_rows}"
         notes.append(f"It had nothing new to match. For the last run that had: {command}")
+    if backlog := night.get("backlog", {}):
+        waiting = backlog["to_review"] + backlog["unchecked"]
+        notes.append(f"With earlier nights, it left {waiting:,} to review: see --backlog.")
     if changed := night.get("changed_settings"):
         notes.append(changed_settings_notice(changed))
     figures = {

@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Iterator
+from functools import partial
 from importlib.util import find_spec
 
 import pyarrow as pa
@@ -18,7 +19,8 @@ from facesig_spark.tasks.columns import Columns
 MAX_PICTURED = 500  # rows: about 20 MB of the page
 MAX_PREVIEW_BYTES = 250 * 10**6
 MAX_SECONDS = 600
-ROWS_PER_ROUND = 16  # the limits are checked between rounds
+ROWS_PER_ROUND = 16  # the bytes are counted between rounds
+_FILMED = "turn INT, side STRING, pictures STRING, webm BINARY"
 NEEDS_EXTRA = 'Pictures need the video extra. In a clone of facesig, run: pip install ".[video]"'
 
 
@@ -30,26 +32,34 @@ def add_pictures(
     if wanted and not all(map(find_spec, ("av", "PIL"))):
         return {}, [NEEDS_EXTRA]
     previews: dict[str, bytes] = {}
-    done, deadline = 0, time.monotonic() + MAX_SECONDS
-    while (
-        (some := wanted[:MAX_PICTURED][done : done + ROWS_PER_ROUND])
-        and sum(map(len, previews.values())) < MAX_PREVIEW_BYTES
-        and time.monotonic() < deadline
-    ):
-        shots = [(turn, shot) for turn, pair in enumerate(some) for shot in _shots(pair, files)]
-        shots.sort(key=lambda own: own[1].side)  # or one task would get every master
-        work = distribute(spark, shots, parallelism(spark))
-        columns = "turn INT, side STRING, pictures STRING, webm BINARY"
-        for row in map_batches(work, _film, columns).toArrow().to_pylist():
-            pictures = json.loads(row["pictures"])
-            side = "query_pictures" if row["side"] == "query" else "video_pictures"
-            some[row["turn"]][side] = pictures
-            if row["webm"]:
-                previews[pictures["preview"]] = row["webm"]
-        done += len(some)
+    deadline = time.monotonic() + MAX_SECONDS
+    for first in range(0, min(len(wanted), MAX_PICTURED), ROWS_PER_ROUND):
+        seconds_left = deadline - time.monotonic()
+        if seconds_left < 0 or sum(map(len, previews.values())) > MAX_PREVIEW_BYTES:
+            break
+        some = wanted[:MAX_PICTURED][first : first + ROWS_PER_ROUND]
+        previews |= _picture(spark, some, files, seconds_left)
+    done = sum("query_pictures" in pair or "video_pictures" in pair for pair in wanted)
     if done == len(wanted):
         return previews, []
     return previews, [f"{done:,} of {len(wanted):,} rows have pictures. {HOW_TO_SEE_MORE}"]
+
+
+def _picture(
+    spark: SparkSession, pairs: list[Pair], files: VideoFiles, seconds: float
+) -> dict[str, bytes]:
+    shots = [(turn, shot) for turn, pair in enumerate(pairs) for shot in _shots(pair, files)]
+    shots.sort(key=lambda own: own[1].side)  # or one task would get every master
+    work = distribute(spark, shots, parallelism(spark))
+    previews = {}
+    for row in map_batches(work, partial(_film, seconds), _FILMED).toArrow().to_pylist():
+        pictures = json.loads(row["pictures"])
+        pairs[row["turn"]]["query_pictures" if row["side"] == "query" else "video_pictures"] = (
+            pictures
+        )
+        if row["webm"]:
+            previews[pictures["preview"]] = row["webm"]
+    return previews
 
 
 def _shots(pair: Pair, files: VideoFiles) -> list[Shot]:
@@ -57,8 +67,11 @@ def _shots(pair: Pair, files: VideoFiles) -> list[Shot]:
     return [Shot(file, side, pair["segments"]) for side, file in at_hand]
 
 
-def _film(batches: Iterator[pa.RecordBatch]) -> Iterator[Columns]:
+def _film(seconds: float, batches: Iterator[pa.RecordBatch]) -> Iterator[Columns]:
+    deadline = time.monotonic() + seconds
     for turn, shot in task_items(batches):
+        if time.monotonic() > deadline:
+            return
         pictures, webm = filmed(shot)
         yield {
             "turn": [turn],

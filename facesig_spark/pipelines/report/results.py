@@ -18,6 +18,7 @@ class Results:
     queries: DataFrame | None  # their signatures, with `query_key` as `video_id`
     order: list[Column] = field(default_factory=list)  # that comes before the strength of a match
     without_duplicates: list[str] = field(default_factory=list)
+    claim_columns: list[str] = field(default_factory=list)
 
 
 def gathered_segments(*further: str) -> list[Column]:

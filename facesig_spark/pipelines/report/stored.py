@@ -1,10 +1,11 @@
 """Which results a user means, and their rows."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from operator import itemgetter
 from pathlib import Path
+from typing import NamedTuple
 
 import pyarrow as pa
 from pyarrow.fs import FileType
@@ -15,7 +16,7 @@ from pyspark.sql.pandas.types import to_arrow_schema
 from facesig_spark.catalogue import tables
 from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.catalogue.location import Location
-from facesig_spark.catalogue.schemas import columns, ddl
+from facesig_spark.catalogue.schemas import columns, ddl, struct
 from facesig_spark.errors import InputError
 from facesig_spark.pipelines.batches import (
     computed,
@@ -29,7 +30,8 @@ from facesig_spark.pipelines.dedup import RESULTS, Duplicates
 from facesig_spark.pipelines.nightly.night import Night
 from facesig_spark.pipelines.report.night import Run, finished_run
 from facesig_spark.sources import Split
-from facesig_spark.sources.results import check_columns, plan_results, read_results
+from facesig_spark.sources.results import check_columns, headers_of, plan_results, read_results
+from facesig_spark.sources.rights.metadata import RESERVED
 from facesig_spark.tasks.columns import Columns, as_columns
 
 Given = DataFrame | Duplicates | Night | str | Path | None
@@ -42,17 +44,27 @@ class Folder:
     files: dict[str, list[Split]]  # by table
 
 
-Named = Run | Folder | Duplicates | list[Split] | DataFrame
+class Backlog(NamedTuple):
+    latest: Run
 
 
-def identify(catalogue: Catalogue, given: Given, run: int | None, *, has_queries: bool) -> Named:
+Named = Run | Backlog | Folder | Duplicates | list[Split] | DataFrame
+
+
+def identify(
+    catalogue: Catalogue, given: Given, run: int | None, *, has_queries: bool, backlog: bool
+) -> Named:
     """Starts no Spark job, so that a slip is refused at once."""
     named = _named(catalogue, given, run)
     if run is not None and not isinstance(named, Run):
         raise InputError("--run goes with the results of `nightly`")
     if has_queries and not isinstance(named, list | DataFrame):
         raise InputError("--queries goes with the results of `match`: others need none")
-    return named
+    if not backlog:
+        return named
+    if run is not None or not isinstance(named, Run):
+        raise InputError("--backlog covers all nights, so it takes no results and no --run")
+    return Backlog(named)
 
 
 def _named(catalogue: Catalogue, given: Given, run: int | None) -> Named:
@@ -86,31 +98,42 @@ def _plan_of_dedup(folder: Location, table: str) -> list[Split]:
 
 
 def matches(spark: SparkSession, given: list[Split] | DataFrame) -> DataFrame:
+    """With the queries' metadata, which only the results hold."""
     if isinstance(given, list):
-        return _read(spark, {"matches": given})["matches"]
+        headers = headers_of(given[0], list(columns("matches")))
+        return _read(spark, "matches", given, _metadata_among(headers))
     check_columns(given.columns, list(columns("matches")), "the DataFrame")
     whole = tables.empty(spark, "matches").unionByName(given, allowMissingColumns=True)
-    return tables.conformed(whole, "matches")
+    kinds = columns("matches") | dict.fromkeys(_metadata_among(given.columns), "string")
+    return whole.select([F.col(name).cast(kind) for name, kind in kinds.items()])
+
+
+def _metadata_among(names: list[str]) -> list[str]:
+    own = (re.fullmatch(r"query_(\w+)", name) for name in dict.fromkeys(names))
+    return [name[0] for name in own if name and name[1] not in RESERVED]
 
 
 def duplicates(spark: SparkSession, given: Folder | Duplicates) -> Duplicates:
-    return (
-        Duplicates(**_read(spark, given.files), searched=0) if isinstance(given, Folder) else given
+    if not isinstance(given, Folder):
+        return given
+    return Duplicates(
+        **{name: _read(spark, name, own) for name, own in given.files.items()}, searched=0
     )
 
 
-def _read(spark: SparkSession, files: dict[str, list[Split]]) -> dict[str, DataFrame]:
-    found = {table: tables.empty(spark, table) for table in files}
-    for table, own in filter(itemgetter(1), files.items()):
-        task = partial(_rows, to_arrow_schema(tables.empty(spark, table).schema))
-        rows = map_batches(
-            distribute(spark, own, parallelism(spark)), task, f"{ddl(table)}, error STRING"
-        )
-        rows = computed(rows, now=False)
-        if error := rows.agg(F.min("error")).collect()[0][0]:
-            raise error_of(error)
-        found[table] = rows.drop("error")
-    return found
+def _read(
+    spark: SparkSession, table: str, files: list[Split], texts: Sequence[str] = ()
+) -> DataFrame:
+    """`texts` are further columns."""
+    if not files:
+        return tables.empty(spark, table)
+    wanted = ", ".join([ddl(table), *(f"`{name}` STRING" for name in texts)])
+    task = partial(_rows, to_arrow_schema(struct(wanted)))
+    work = distribute(spark, files, parallelism(spark))
+    rows = computed(map_batches(work, task, f"{wanted}, error STRING"), now=False)
+    if error := rows.agg(F.min("error")).collect()[0][0]:
+        raise error_of(error)
+    return rows.drop("error")
 
 
 def _rows(schema: pa.Schema, batches: Iterator[pa.RecordBatch]) -> Iterator[Columns]:

@@ -23,7 +23,8 @@ class Detail {
     d3.select("#nothing").property("hidden", Boolean(pair));
     if (pair === this.pair) return;
     this.pair = pair;
-    this.players.show(pair ?? {}, pair?.segments[0]);
+    const first = pair && (excerptsOf(pair)[0]?.segment ?? pair.segments[0]);
+    this.players.show(pair ?? {}, first);
     if (!pair) return;
 
     d3.select("#detail").property("scrollTop", 0);
@@ -35,7 +36,7 @@ class Detail {
     document.querySelector(pair.members ? "#heading" : "#facts").after(document.querySelector("#group"));
     d3.select("#gaps").text(gaps(pair).join(" "));
     this.showMark();
-    this.showSegment(pair.segments[0]);
+    this.showSegment(first);
   }
 
   goTo(segment) {
@@ -69,7 +70,7 @@ class Detail {
       .selectChildren()
       .data(pair.segments)
       .join("option")
-      .text((own, index) => `${index + 1} of ${pair.segment_count}: ${timecodes(own, "query")}`)
+      .text((own, index) => `${index + 1} of ${pair.segment_count}: ${timecodes(own, "query")}${own.allowed ? ", allowed" : ""}`)
       .property("selected", (own) => own === segment);
     if (segment) drawOverview(pair, segment, (chosen) => this.goTo(chosen));
 

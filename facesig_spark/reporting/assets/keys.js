@@ -42,5 +42,5 @@ function listenForKeys(list, detail) {
   addEventListener("keydown", ({ key }) => (isTabbing = key === "Tab"), true);
   d3.selectAll("video")
     .on("pointermove", () => (isTabbing = false))
-    .on("focus", () => isTabbing || setTimeout(toList));
+    .on("focus", () => isTabbing || toList());
 }

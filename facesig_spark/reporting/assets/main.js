@@ -16,7 +16,7 @@ unpacked().then((data) => {
     detail.showMark();
     saving.count();
   });
-  const saving = new Saving(pairs, marks, data);
+  const saving = new Saving(data, marks);
   const detail = new Detail(data, marks);
   const list = new List(data, marks, (pair) => detail.show(pair));
   list.refresh();

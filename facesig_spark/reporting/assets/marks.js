@@ -40,8 +40,11 @@ class Marks {
   }
 
   keyOf(pair) {
-    const query = [KIND === "dedup" ? pair.query_id : "", pair.query_footage ?? pair.query_key];
-    return (pair.markKey ??= JSON.stringify([...query, pair.video_id, pair.video_footage]));
+    if (pair.markKey) return pair.markKey;
+    // Results of version 0.2.0 have no key, but other footage would hardly give the same figures.
+    const footage = pair.query_footage ?? [pair.query_key, pair.evalue, pair.seconds];
+    const query = [KIND === "dedup" ? pair.query_id : "", footage];
+    return (pair.markKey = JSON.stringify([...query, pair.video_id, pair.video_footage]));
   }
 
   // What was marked here, unless another verdict has been recorded since.
@@ -59,7 +62,8 @@ class Marks {
   toggle(pair, pressed) {
     const undone = pair.verdict && KIND !== "dedup" ? UNDECIDED : pair.verdict;
     const verdict = this.of(pair) === pressed ? undone : pressed;
-    const mark = { ...this.own(pair), verdict, over: pair.verdict };
+    const decided = new Date().toISOString().replace(/\.\d+/, "");
+    const mark = { ...this.own(pair), verdict, decided, over: pair.verdict };
     this.set(this.keyOf(pair), verdict === pair.verdict ? null : mark);
   }
 

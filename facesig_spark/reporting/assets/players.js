@@ -69,8 +69,14 @@ class Players {
     d3.select("#source")
       .property("hidden", !this.pictured().length)
       .text(isPreview ? "Try the whole files" : "Use the previews");
-    d3.select("#playing").text(isPreview ? "Previews: excerpts, without sound" : "");
+    this.sayWhatPlays();
     this.label();
+  }
+
+  sayWhatPlays() {
+    const what = this.isPassedOver() ? "No preview shows this segment" : "Previews, without sound";
+    d3.select("#playing").text(this.isPreview ? what : "");
+    d3.select("#players").classed("is-passed-over", this.isPassedOver());
   }
 
   choose({ side }, input) {
@@ -109,7 +115,6 @@ class Players {
     if (!this.isPreview) return side === "query" ? time : videoTime(this.segment, time);
     const own = this.excerpts.filter((excerpt) => excerpt.segment === this.segment);
     const nearest = d3.least(own, ({ start, seconds }) => Math.abs(start + seconds / 2 - time));
-    if (!nearest) return undefined;
     return nearest.at + Math.max(0, Math.min(nearest.seconds - 0.01, time - nearest.start));
   }
 
@@ -129,10 +134,15 @@ class Players {
   go(segment, time) {
     this.reach(segment, time);
     if (!this.hasBegun) return;
-    if (this.isPreview && this.placeOf("query", time) === undefined) return this.open(false);
+    if (this.isPassedOver()) return this.ready().forEach(({ video }) => video.pause());
     for (const player of this.ready()) player.seek(this.placeOf(player.side, time));
     if (this.leader) this.reach(...this.momentOf(this.leader));
     this.matchRates();
+  }
+
+  // The previews visit five segments at most.
+  isPassedOver() {
+    return this.isPreview && !this.excerpts.some(({ segment }) => segment === this.segment);
   }
 
   rewind() {
@@ -142,7 +152,10 @@ class Players {
   reach(segment, time) {
     const isOther = segment !== this.segment;
     Object.assign(this, { segment, time });
-    if (isOther) this.onSegment(segment);
+    if (isOther) {
+      this.onSegment(segment);
+      this.sayWhatPlays();
+    }
     for (const { side, figure } of this.ready()) {
       figure.select("time").text(clock(side === "query" ? time : videoTime(segment, time)));
     }
@@ -196,7 +209,8 @@ class Players {
 
   toggle() {
     this.wantsPlay = !this.isPlaying();
-    if (!this.hasBegun) return;
+    // A phone loads nothing until it is told to play.
+    if (!this.hasBegun) return this.both.forEach((player) => player.video.hidden || player.play());
     if (this.wantsPlay && this.ready().some(({ video }) => video.ended)) {
       this.go(this.pair.segments[0], this.pair.segments[0]?.query_start ?? 0);
     }

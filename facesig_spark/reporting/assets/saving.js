@@ -16,8 +16,9 @@ function download(name, header, rows) {
 }
 
 class Saving {
-  constructor(pairs, marks) {
-    Object.assign(this, { pairs: pairs.filter(isMarkable), marks });
+  constructor({ pairs, claim_columns }, marks) {
+    Object.assign(this, { pairs: pairs.filter(isMarkable), marks, claimColumns: claim_columns });
+    d3.select("#claims").on("click", () => this.saveClaims());
     d3.select("#save").on("click", () => this.saveVerdicts());
     d3.select("#reviewer")
       .property("value", this.reviewer)
@@ -36,6 +37,26 @@ class Saving {
     const marked = this.marked().length;
     d3.select("#save").property("disabled", !marked);
     d3.select("#marked").text(`${whole(marked)} marked`);
+    const claims = this.claims().length;
+    d3.select("#claims").property("disabled", !claims).text(`Save claims (${whole(claims)})`);
+  }
+
+  // Of the confirmed copies. An upload that matches several duplicates of a programme is one claim.
+  claims() {
+    const drafts = this.pairs
+      .filter((pair) => pair.claims && !pair.allowed && this.marks.of(pair) === COPY)
+      .flatMap((pair) => pair.claims.map((draft) => ({ ...draft, pair })));
+    const best = (same) => d3.least(same, (draft) => draft.preference);
+    return [...d3.rollup(drafts, best, (draft) => draft.claim).values()];
+  }
+
+  saveClaims() {
+    const rows = this.claims().map(({ cells, pair }) => {
+      const [row, mark] = [JSON.parse(cells), this.marks.own(pair)];
+      if (mark) Object.assign(row, { ...mark, reviewer: this.reviewer, note: mark.note });
+      return this.claimColumns.map((name) => row[name]);
+    });
+    download("claims.csv", this.claimColumns, rows);
   }
 
   saveVerdicts() {

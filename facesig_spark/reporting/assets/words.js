@@ -64,18 +64,22 @@ const MEANINGS = {
   "no better than chance": "Unrelated footage agrees this well too often for it to count.",
   "too plain": "It may well be a copy, but too little changes in it to tell.",
   "recurring footage": "Many different videos hold this stretch, so it identifies none of them.",
+  "too little to go on": "Neither a copy nor ruled out: only a look can tell.",
+  "fits several videos": "Episodes of one series often run alike without sharing footage.",
+  "not sure enough": "Among so many queries, one could agree this well by chance.",
   "no video shows": "These are strangers, or nothing was near enough to score.",
 };
 
 function explanation(pair) {
   if (pair.members) return [];
+  const allowed = pair.allowed ? "The allow-list covers it, so it is never claimed. " : "";
   if (!pair.is_copy) {
     const meaning = Object.entries(MEANINGS).find(([start]) => reasonOf(pair).startsWith(start));
-    return [`Why: ${reasonOf(pair)}. ${meaning?.[1] ?? ""}`];
+    return [allowed, `Why: ${reasonOf(pair)}. ${meaning?.[1] ?? ""}`];
   }
   if (KIND === "dedup") return relationText(pair);
   return [
-    pair.allowed ? "The allow-list covers it, so it is never claimed. " : "",
+    allowed || (pair.segments.some((own) => own.allowed) ? "Some of it is allowed. " : ""),
     evidenceText(d3.least(pair.segments, (segment) => segment.evalue ?? 0)),
     pair.rechecked ? " It came on an earlier night. Its original has been added since." : "",
   ];
