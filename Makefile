@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test test-cluster bench dist lint lock
+.PHONY: install demo test test-cluster bench refit dist lint lock
 
 install: .venv/installed
 	@$(BIN)/python -m facesig_spark.runtime.prepare
@@ -34,6 +34,10 @@ test-cluster: dist
 # About 20 minutes. BENCH names parts and options: make bench BENCH="targets --seed 2"
 bench: install
 	PYTHONPATH=tests $(BIN)/python -m bench $(BENCH)
+
+# Hours, unless REFIT names constants: make refit REFIT="CUTS_PRIOR --workload real/"
+refit: install
+	PYTHONPATH=tests $(BIN)/python -m bench.refit $(REFIT)
 
 # What executors need: the wheel, its pinned dependencies and the jars.
 dist: install

@@ -1,4 +1,4 @@
-"""Footage so regular that unrelated videos look alike."""
+"""Footage of other kinds than drama, above all those in which unrelated videos look alike."""
 
 from itertools import pairwise
 
@@ -57,3 +57,22 @@ def out_of_step(rows, rng, seconds):
     """Each face is noticed a little late, and lost a little early."""
     late, early = abs(rng.normal(0, seconds, (2, len(rows))))
     return rows.assign(start=rows.start + late, end=rows.end - early).query("start < end")
+
+
+def meeting(seed, turns=300):
+    rng = np.random.default_rng(seed)
+    edges = (0.3 + rng.exponential(np.tile([1.0, 3.0], turns))).cumsum().reshape(-1, 2)
+    return quartets(*zip(rng.integers(4, size=turns), *edges.T, strict=True))
+
+
+def diarised(rows, seed=0, error=0.04):
+    """Many edges are wrong, and half of the speech goes to labels of its own."""
+    rng = np.random.default_rng(seed)
+    rows = rows[rng.random(len(rows)) < 0.8]
+    is_wrong, length = rng.random((2, len(rows))) < 0.4, rows.end - rows.start
+    late, early = rng.normal(0, error, is_wrong.shape) + is_wrong * rng.uniform(
+        0.2, 0.45, is_wrong.shape
+    ) * [length, length]
+    person = rows.person + 1000 * (rng.random(len(rows)) < 0.5)
+    rows = rows.assign(person=person, start=rows.start + late, end=rows.end - early)
+    return rows.query("start < end")

@@ -2,33 +2,15 @@
 
 import numpy as np
 import pytest
-from footage import part, quartets, signatures, spliced
+from footage import part, signatures, spliced
 from judging import LENIENT, accepted, bounds, copies
+from patterns import diarised, meeting
 
 from facesig_spark.matching.score.alignment import Reference
 from facesig_spark.matching.score.assignment import by_name
 from facesig_spark.matching.score.chance import describe
 from facesig_spark.matching.score.neighbours import SURROUNDINGS, neighbours
 from facesig_spark.matching.segments import Line
-
-
-def meeting(seed, turns=300):
-    rng = np.random.default_rng(seed)
-    edges = (0.3 + rng.exponential(np.tile([1.0, 3.0], turns))).cumsum().reshape(-1, 2)
-    return quartets(*zip(rng.integers(4, size=turns), *edges.T, strict=True))
-
-
-def diarised(rows, seed=0, error=0.04):
-    """Half of the edges are right, and half of the speech goes to labels of its own."""
-    rng = np.random.default_rng(seed)
-    rows = rows[rng.random(len(rows)) < 0.8]
-    is_wrong, length = rng.random((2, len(rows))) < 0.4, rows.end - rows.start
-    late, early = rng.normal(0, error, is_wrong.shape) + is_wrong * rng.uniform(
-        0.2, 0.45, is_wrong.shape
-    ) * [length, length]
-    person = rows.person + 1000 * (rng.random(len(rows)) < 0.5)
-    return rows.assign(person=person, start=rows.start + late, end=rows.end - early)
-
 
 MEETINGS = [meeting(seed) for seed in range(20)]
 
