@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from facesig_spark.motion.bounds import shared_run
 from facesig_spark.motion.patterns import (
     STEP,
     as_patterns,
     dot,
     flat,
-    magnitudes,
     resampled,
     unsteady,
 )
@@ -19,10 +19,6 @@ from facesig_spark.signature.motion import COLUMNS, ROWS, Clip, Motion
 SPEEDS = (0.78, 1.28)
 MIN_SAMPLES = 8
 MOST_SAMPLES_FOR_A_BOX = 100
-# A sample extends a stretch if its patterns agree this well, or if both are still.
-AGREEMENT, STILL_CREDIT = 0.22, 0.02
-NOISE = 0.15  # grey levels
-DOUBTFUL_ENDS, STILL_ENDS = 10, 25  # samples
 
 _SHIFTS = 0.05 * np.array(  # seconds, at each end
     [(0, 0), (1, 1), (-1, -1), (1, 0), (-1, 0), (0, 1), (0, -1), (1, -1), (-1, 1)]
@@ -68,10 +64,11 @@ def fit(query: np.ndarray, video: np.ndarray, seen: np.ndarray) -> np.ndarray:
 def grown(clip: Clip, video: Motion, rough: Alignment) -> Alignment | None:
     """Refine, then reach as far again on each side, for as long as the stretch grows."""
     found, strides = rough.within(clip, video), (1.0, 1.0, 0.5)
+    anchor = (rough.first + rough.end) // 2
     while (length := found.end - found.first) >= MIN_SAMPLES:
         found, strides = refined(clip, video, found, strides), (1.0, 0.5, 0.25)
         wider = found._replace(first=found.first - length, end=found.end + length)
-        found = _best_stretch(clip, video, wider.within(clip, video))
+        found = _shared_part(clip, video, wider.within(clip, video), anchor)
         if MIN_SAMPLES <= found.end - found.first < 1.15 * length:
             return found
     return None
@@ -104,25 +101,8 @@ def _reboxed(clip: Clip, video: Motion, rough: Alignment, stride: float) -> Alig
     return rough._replace(box=boxes[fit(*rough._replace(box=boxes).compared(clip, video)).argmax()])
 
 
-def _best_stretch(clip: Clip, video: Motion, whole: Alignment) -> Alignment:
+def _shared_part(clip: Clip, video: Motion, whole: Alignment, anchor: int) -> Alignment:
     if whole.end == whole.first:
         return whole
-    *sides, seen = whole.compared(clip, video)
-    some, others = (as_patterns(unsteady(side), seen) for side in sides)
-    size = np.maximum(*(magnitudes(flat(side) * seen).ravel() for side in sides))
-    moving, agreements = size**2 / (size**2 + NOISE**2), dot(some, others)
-    totals = np.cumsum([0, *(agreements - AGREEMENT * moving + STILL_CREDIT)])
-    end = int(np.argmax(totals - np.minimum.accumulate(totals)))
-    first = int(totals[: end + 1].argmin())
-    # The last seconds at each end must agree half as well as the rest, or they are chance.
-    level = agreements[first:end].sum() / (moving[first:end].sum() + 1e-9) / 2
-    totals = np.cumsum([0, *(agreements - max(AGREEMENT, level) * moving + STILL_CREDIT)])
-    reach = min(DOUBTFUL_ENDS, (end - first) // 2)
-    first += int(totals[first : first + reach + 1].argmin())
-    end -= int(totals[end - reach : end + 1][::-1].argmax())
-    # Two videos may share an opening, and then each show a still of its own for an hour.
-    sure = first + np.flatnonzero((agreements * moving)[first:end] > AGREEMENT)
-    if not len(sure):
-        return whole._replace(end=whole.first)
-    first, end = max(first, int(sure[0]) - STILL_ENDS), min(end, int(sure[-1]) + 1 + STILL_ENDS)
-    return whole._replace(first=whole.first + first, end=whole.first + end)
+    run = shared_run(*whole.compared(clip, video), anchor - whole.first)
+    return whole._replace(first=whole.first + run.start, end=whole.first + max(run.start, run.stop))

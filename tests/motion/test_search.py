@@ -97,6 +97,21 @@ def test_a_shared_opening_does_not_run_on_through_two_different_stills():
     assert place.end < 15
 
 
+@pytest.mark.parametrize(
+    "middles",
+    [
+        (cut(swarm(2), 0, 4), cut(swarm(3), 0, 4)),
+        (still(1, 4), cut(swarm(3), 0, 4)),
+        (still(1, 14), still(2, 14)),
+    ],
+)
+def test_a_scene_that_is_swapped_for_one_as_long_is_left_out(middles):
+    one, other = (np.concatenate([swarm(0), middle, swarm(1)]) for middle in middles)
+    found = [(place.start, place.end) for place in accepted(as_clip(one), [as_motion(other)])]
+    (_, before), (after, _) = found
+    assert before < 31 and after > 29 + len(middles[0]) / FPS
+
+
 def test_a_place_that_faces_propose_is_confirmed_refuted_or_left_to_them(videos):
     def said(frames):
         return opinion(as_clip(frames), videos[2], 5.2, 1, 0, 20)

@@ -11,7 +11,7 @@ from facesig_spark.tasks.motion.rows import Row
 
 SAME_LINE_SECONDS, FACES_SAME_LINE_SECONDS = 0.5, 1.5
 SURE_SCORE = 1.5  # of a place whose timing can be relied on
-MAX_GAP_SECONDS = 20.0  # bridged between sure places on one line
+MAX_GAP_SECONDS = 1.5  # bridged between sure places on one line
 FACES_OVERRUN_SECONDS = 45.0  # by which chance may carry a match of faces past its end
 
 
@@ -98,7 +98,7 @@ def combined(places: Iterable[Row], proposals: Iterable[Finding], log_size: floa
 
 
 def chained(places: Iterable[Finding]) -> list[Finding]:
-    """A long query is searched in parts, and a still scene may break a match in two."""
+    """A long query is searched in parts, which overlap."""
     findings = []
     in_order = sorted(places, key=lambda place: (place.video_id, place.start, place.offset))
     for _, own in groupby(in_order, lambda place: place.video_id):
