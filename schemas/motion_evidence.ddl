@@ -9,3 +9,4 @@ speed DOUBLE
 b_start DOUBLE
 b_end DOUBLE
 nats DOUBLE
+is_reframed BOOLEAN  -- one is cropped, padded, inset or mirrored

@@ -21,6 +21,7 @@ LEAST_SECONDS = 2.0
 LEAST_JUDGED = 22  # samples
 PROMISING_FIT = 2.2
 ALWAYS_TRIED = 3  # of a clip's candidates, the best
+SAME_FRAME = 0.06  # of its width or height, by which a box may be out
 TIMING_SECONDS = 0.12  # a drift that can't be told from none
 SAME_LINE_SECONDS = 0.5
 
@@ -34,6 +35,7 @@ class Place(NamedTuple):
     end: float
     score: float
     similarity: float
+    is_reframed: bool  # cropped, padded, inset or mirrored
 
 
 def search(
@@ -81,7 +83,10 @@ def place_of(number: int, clip: Clip, video: int, motion: Motion, found: Alignme
     speed = 1.0 if abs(found.speed - 1) * (end - start) < TIMING_SECONDS else found.speed
     middle = (start + end) / 2
     offset = found.offset + found.speed * (middle - delay) - speed * middle
-    return Place(number, video, offset, speed, start, end, shared.score, shared.similarity)
+    is_reframed = bool(np.abs(found.box - (0, 1, 0, 1)).max() > SAME_FRAME)
+    return Place(
+        number, video, offset, speed, start, end, shared.score, shared.similarity, is_reframed
+    )
 
 
 def _boxed(

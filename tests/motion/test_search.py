@@ -37,6 +37,7 @@ EDITS = {
 def test_an_edited_clip_is_found_at_its_place(videos, edit, speed):
     (place,) = accepted(as_clip(EDITS[edit](cut(swarm(2), 11.35, 19.35, speed))), videos)
     assert (place.video, place.offset) == (2, pytest.approx(11.35, abs=0.2))
+    assert place.is_reframed == (edit not in ("none", "stretched", "darker"))
     assert place.speed == pytest.approx(speed, abs=0.03)
     assert (place.start, place.end) == pytest.approx((0, 8 / speed), abs=1)
 

@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 from deltalake import DeltaTable
-from motion.scenes import cut, inset, saved, still, swarm
+from motion.scenes import cut, inset, resized, saved, still, swarm
 from nights import AT_ONCE
 
 import facesig_spark as facesig
@@ -15,6 +15,7 @@ from facesig_spark.pipelines.motion.stored import drop_superseded
 from facesig_spark.tasks.decisions import CHANCE, RECURRING
 from facesig_spark.tasks.motion.verdicts import TOO_STILL
 
+FILMS = [f"film{number}" for number in range(5)]
 TITLES = cut(swarm(50), 0, 7)
 
 
@@ -49,7 +50,7 @@ def test_match_finds_footage_with_no_faces(spark, archive, tmp_path):
         "slide": TOO_STILL,
         "titles": RECURRING,
     }
-    assert sorted(rows.video_id["viral"]) == [f"film{number}" for number in range(5)]
+    assert sorted(rows.video_id["viral"]) == FILMS
     parts = rows.loc[["inset", "mix"]].sort_values("video_id")
     assert list(parts.video_id) == ["episode1", "episode2", "episode3"]
     bounds = parts[["query_start", "query_end", "video_start", "video_end"]]
@@ -97,13 +98,16 @@ def test_nightly_finds_a_leak_that_came_before_its_original(spark, catalogue, tm
 def test_dedup_pairs_footage_with_no_faces_and_not_its_titles(spark, catalogue, tmp_path):
     facesig.dedup(spark, catalogue)
     saved(tmp_path / "in" / "bill.mp4", cut(swarm(3), 0, 12)[:, :, ::-1], cut(swarm(4), 0, 12))
+    saved(tmp_path / "in" / "large.mp4", resized(cut(swarm(10), 0, 22)[:, 5:49, 9:87], 108, 192))
     facesig.ingest(spark, catalogue, tmp_path / "in")
     found = facesig.dedup(spark, catalogue)
 
-    assert found.searched == 1
-    pairs = {(row.video_a, row.video_b): row.relation for row in found.pairs.collect()}
-    films = dict.fromkeys(combinations([f"film{number}" for number in range(5)], 2), "duplicate")
-    assert pairs == films | {("bill", "episode3"): "contains", ("bill", "episode4"): "contains"}
+    assert found.searched == 2
+    pairs = {frozenset(row[:2]): row.relation for row in found.pairs.collect()}
+    films = dict.fromkeys(map(frozenset, combinations([*FILMS, "large"], 2)), "duplicate")
+    assert pairs == films | {frozenset(("bill", f"episode{n}")): "contains" for n in (3, 4)}
+    kept = {row.video_id for row in found.groups.where("keep").collect()}
+    assert "large" in kept and len(kept & {*FILMS}) == 1
     bounds = found.segments.where("video_b = 'episode4'").first()[2:6]
     assert bounds == pytest.approx((12, 24, 7, 19), abs=0.7)
     (titles,) = found.recurring.collect()

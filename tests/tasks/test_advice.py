@@ -35,7 +35,7 @@ def advice(videos, foes=(), linked=lambda a, b: True):
         ]
         rows.append(
             {"video_id": name, "start": 0.0, "end": 100.0 * len(works), "path": f"/{name}"}
-            | {"checksum": None, "duplicates": same, "shared": shared}
+            | {"checksum": None, "duplicates": same, "reframed": [], "shared": shared}
             | {"foes": [one for pair in foes if name in pair for one in pair if one != name]}
             | {"is_in_one_other": any({*works} < {*others[key]} for key in {*others} - {*same})}
             | {key: value for key, value in own.items() if key != "works"}
@@ -61,6 +61,13 @@ def test_the_master_is_kept_though_its_proxy_comes_first():
         "b": "it has a larger picture than a",
     }
     assert groups.loc["a", ["path", "bytes", "width", "height"]].tolist() == ["/a", 192000, *PROXY]
+
+
+def test_an_original_is_not_spare_in_favour_of_a_larger_crop():
+    original, crop = video("A", PROXY, reframed=["crop"]), video("A", reframed=["original"])
+    groups, _ = advice({"original": original, "crop": crop})
+    assert groups.keep.all()
+    assert groups.reason["original"] == "its picture is framed otherwise than that of crop"
 
 
 def test_a_longer_proxy_and_its_master_are_both_kept():

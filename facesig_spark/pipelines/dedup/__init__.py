@@ -71,7 +71,8 @@ def dedup(
         segments = files.with_identical(files.to_the_ends(segments, holdings), holdings)
     segments = computed(verdicts.without(segments, barred))
     pairs = computed(relations.pairs(segments, holdings, footage.recurring))
-    groups, covered = advice.groups_and_covered(segments, pairs, barred, holdings)
+    reframed = by_motion.reframed(spark, source)
+    groups, covered = advice.groups_and_covered(segments, pairs, barred, reframed, holdings)
     results = {
         "pairs": pairs,
         "segments": relations.oriented(segments, pairs),

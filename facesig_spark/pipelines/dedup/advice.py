@@ -10,7 +10,11 @@ from facesig_spark.tasks.advice import advise
 
 
 def groups_and_covered(
-    segments: DataFrame, pairs: DataFrame, barred: DataFrame, holdings: DataFrame
+    segments: DataFrame,
+    pairs: DataFrame,
+    barred: DataFrame,
+    reframed: DataFrame,
+    holdings: DataFrame,
 ) -> tuple[DataFrame, DataFrame]:
     """Whether a video can go depends on which others stay, so one task decides them all."""
     span = F.struct(F.col("video_b").alias("other"), *map(_of_a, ("start", "end")))
@@ -25,16 +29,16 @@ def groups_and_covered(
     ]
     # A file may have been deleted or overwritten since its folder was last scanned.
     rows = with_presence(holdings.join(facts[0], "video_id", how="inner"))
-    rows = rows.join(facts[1], "video_id", how="inner").join(
-        _each(barred, _others(F.lit(True)).alias("foes")), "video_id", how="left"
-    )
+    rows = rows.join(facts[1], "video_id", how="inner")
+    for name, links in (("foes", barred), ("reframed", reframed)):
+        rows = rows.join(_each(links, _others(F.lit(True)).alias(name)), "video_id", how="left")
+        rows = rows.withColumn(name, F.coalesce(name, F.array().cast("array<string>")))
     rows = rows.select(
         *("video_id", "path", "bytes", "width", "height", "is_measured", "checksum"),
-        *("duplicates", "is_in_one_other", "shared"),
+        *("duplicates", "is_in_one_other", "shared", "foes", "reframed"),
         (F.col("start_ms") / 1000).alias("start"),
         (F.col("end_ms") / 1000).alias("end"),
         F.col("is_there").eqNullSafe(False).alias("is_gone"),
-        F.coalesce("foes", F.array().cast("array<string>")).alias("foes"),
     )
     both = f"{ddl('groups')}, coverage DOUBLE, sources ARRAY<STRING>"
     advice = computed(map_batches(rows.repartition(1), advise, both))

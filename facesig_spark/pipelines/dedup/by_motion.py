@@ -52,7 +52,15 @@ def _new_evidence(videos: DataFrame) -> DataFrame:
         "query_start AS b_start",
         "query_end AS b_end",
         f"score * {NATS_PER_SCORE} AS nats",
+        "is_reframed",
     )
+
+
+def reframed(spark: SparkSession, catalogue: Catalogue) -> DataFrame:
+    """The pairs that, at their best place, don't show the same frame."""
+    places = tables.read(spark, catalogue, "motion_evidence").where("video_a IS NOT NULL")
+    best = places.groupBy("video_a", "video_b").agg(F.max_by("is_reframed", "nats").alias("is_so"))
+    return best.where("is_so").drop("is_so")
 
 
 def with_motion(

@@ -44,7 +44,8 @@ def _preference(video: Holding) -> tuple:
 
 def _holders(video: Holding, videos: Videos) -> list[Holding]:
     whole = (videos[other] for other in video.duplicates if video.is_whole_in([other]))
-    return sorted(whole, key=_preference)
+    alike = (other for other in whole if other.video_id not in video.reframed)
+    return sorted(alike, key=_preference)
 
 
 def group_rows(videos: Videos, keepers: Mapping[str, str]) -> Iterator[dict[str, Any]]:

@@ -29,6 +29,7 @@ class Holding:
     checksum: str | None
     duplicates: list[str]
     foes: list[str]  # that a user has said are no duplicates of it
+    reframed: list[str]  # its crops, insets and mirror images, or those of which it is one
     is_in_one_other: bool  # that contains it, and is no duplicate
     shared: dict[str, list[Span]]  # by the other video, on this one's clock
 
@@ -77,6 +78,8 @@ def objection(video: Holding, other: Holding) -> str | None:
     if video.is_measured != other.is_measured:
         unknown = other if video.is_measured else video
         return f"the file of {unknown.video_id} is unknown, so their pictures can't be compared"
+    if name in video.reframed:  # nothing tells which of the two is the original
+        return f"its picture is framed otherwise than that of {name}"
     if other.pixels < LEAST_PIXELS * video.pixels:
         return f"its picture is larger than that of {name}"
     if other.bit_rate < LEAST_BIT_RATE * video.bit_rate:

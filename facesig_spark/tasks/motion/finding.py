@@ -15,8 +15,10 @@ from facesig_spark.signature.order import longest_first
 from facesig_spark.tasks.columns import Columns, from_rows, one_row
 from facesig_spark.tasks.motion.rows import Row, clips_of, motion_of
 
-LINE = "query_id STRING, video_id STRING, offset DOUBLE, speed DOUBLE"
-PLACES = f"{LINE}, query_start DOUBLE, query_end DOUBLE, score DOUBLE, similarity DOUBLE"
+PLACES = """
+    query_id STRING, video_id STRING, offset DOUBLE, speed DOUBLE, query_start DOUBLE,
+    query_end DOUBLE, score DOUBLE, similarity DOUBLE, is_reframed BOOLEAN
+"""
 OPINIONS = "proposal BIGINT, score DOUBLE, seconds_alike DOUBLE, seconds_unlike DOUBLE"
 SECONDS_AT_ONCE = 600  # of queries
 
@@ -48,6 +50,7 @@ def _searched(queries: Iterator[Row], videos: list[Row], only_seniors: bool) -> 
                         "query_end": place.end,
                         "score": place.score,
                         "similarity": place.similarity,
+                        "is_reframed": place.is_reframed,
                     }
                     for place in found
                 ]
