@@ -7,11 +7,13 @@ import numpy as np
 from facesig_spark.motion.bounds import shared_run
 from facesig_spark.motion.patterns import (
     STEP,
+    View,
     as_patterns,
     dot,
     flat,
     resampled,
     unsteady,
+    without_shift,
 )
 from facesig_spark.motion.placements import in_boxes
 from facesig_spark.signature.motion import COLUMNS, ROWS, Clip, Motion
@@ -46,10 +48,20 @@ class Alignment(NamedTuple):
         first = max(self.first, earliest, 0)
         return self._replace(first=first, end=max(first, min(self.end, latest, len(video.changes))))
 
-    def compared(self, clip: Clip, video: Motion) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The query's changes and the video's, cell for cell, and which cells are seen."""
+    def compared(self, clip: Clip, video: Motion) -> View:
         cells, seen = in_boxes(resampled(clip.pictures, clip.every_ms, self.times()), self.box)
-        return cells, video.changes[self.first : self.end], seen
+        return View(cells, video.changes[self.first : self.end], seen)
+
+    def views(self, clip: Clip, video: Motion) -> list[View]:
+        """As `compared`, and again without what a shaking camera would add to the query."""
+        plain = self.compared(clip, video)
+        if not clip.has_thumbnails or not len(plain.video):
+            return [plain]
+        middles = np.rint((self.times()[1:] - STEP / 2) * 1000 / clip.every_ms).astype(int)
+        pictures = clip.pictures.take(middles, axis=0, mode="clip").astype(np.float32)
+        slopes = flat(in_boxes(np.array(np.gradient(pictures, axis=(1, 2))), self.box)[0])
+        query, stored = (without_shift(side, slopes.swapaxes(0, 1)) for side in plain[:2])
+        return [plain, View(query, stored, plain.seen)]
 
 
 def fit(query: np.ndarray, video: np.ndarray, seen: np.ndarray) -> np.ndarray:
@@ -104,5 +116,6 @@ def _reboxed(clip: Clip, video: Motion, rough: Alignment, stride: float) -> Alig
 def _shared_part(clip: Clip, video: Motion, whole: Alignment, anchor: int) -> Alignment:
     if whole.end == whole.first:
         return whole
-    run = shared_run(*whole.compared(clip, video), anchor - whole.first)
+    runs = (shared_run(*view, anchor - whole.first) for view in whole.views(clip, video))
+    run = max(runs, key=len)
     return whole._replace(first=whole.first + run.start, end=whole.first + max(run.start, run.stop))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facesig_spark.motion.patterns import FAINT, dot, flat, magnitudes
+from facesig_spark.motion.patterns import FAINT, View, dot, flat, magnitudes
 
 STILL = 0.25  # grey levels, at which a sample counts half
 JUMP = 3.0  # times the change of both its neighbours, beyond which a sample counts ever less
@@ -17,6 +17,7 @@ REPEAT_COSINES = (0.8, 0.93)  # from counting in full to not at all
 BLOCK = 25  # samples that are made independent of each other
 LEAST_VARIANCE = 0.2  # of a pattern, below which it is taken for noise in the others
 CHANCE_AGREEMENT = 0.2  # what the best of many alignments reaches in the same set, unrelated
+FEW_PATTERNS = 12  # beyond these, chance reaches half of that
 
 
 class Agreement(NamedTuple):
@@ -25,18 +26,28 @@ class Agreement(NamedTuple):
 
     @property
     def score(self) -> float:
-        return self.shared - CHANCE_AGREEMENT * self.possible
+        chance = CHANCE_AGREEMENT * (self.possible + min(self.possible, FEW_PATTERNS)) / 2
+        return self.shared - chance
 
     @property
     def similarity(self) -> float:
         return max(0.0, self.shared / self.possible) if self.possible else 0.0
 
 
-def agreement(query: np.ndarray, video: np.ndarray, seen: np.ndarray) -> Agreement:
-    sides = [flat(side)[:, seen.ravel() > 0] for side in (query, video)]
-    if not sides[0].size:
+def agreement(*views: View) -> Agreement:
+    """The best of some views. The first is as filmed, and says what each sample can be worth."""
+    if not views[0].video.size or not views[0].seen.any():
         return Agreement(0, 0)
-    weights = np.minimum(*(worth(side) * _is_moving(side) for side in sides))
+    most, found = 1.0, []
+    for query, video, seen in views:
+        sides = [flat(side)[:, seen.ravel() > 0] for side in (query, video)]
+        of_query, of_video = (worth(side) * _is_moving(side) for side in sides)
+        most = np.minimum(most, of_video)
+        found.append(_weighed(sides, np.minimum(of_query, most)))
+    return max(found, key=lambda one: one.score)
+
+
+def _weighed(sides: list[np.ndarray], weights: np.ndarray) -> Agreement:
     shared = possible = 0.0
     for block in np.array_split(np.arange(len(weights)), max(1, round(len(weights) / BLOCK))):
         some, others = (_independent(side[block], weights[block]) for side in sides)

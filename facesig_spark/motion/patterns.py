@@ -3,6 +3,8 @@
 Arrays of changes end in the axes (time, row, column), and those of patterns in (time, cell).
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from facesig_spark.signature.motion import STEP_MS
@@ -11,6 +13,14 @@ STEP = STEP_MS / 1000
 STEADY_SAMPLES, STEADY_SHARE = 5, 0.8  # most of a second's mean change is taken off
 FAINT = 0.04  # grey levels: a change this small is the codec's, and its pattern is shortened
 QUIET = 0.3  # grey levels: quieter samples count alike towards the steady change
+
+
+class View(NamedTuple):
+    """A query's changes and a video's, cell for cell."""
+
+    query: np.ndarray
+    video: np.ndarray
+    seen: np.ndarray  # which cells the query shows, as (1, cell)
 
 
 def resampled(pictures: np.ndarray, every_ms: int, seconds: np.ndarray) -> np.ndarray:
@@ -43,6 +53,13 @@ def unsteady(changes: np.ndarray) -> np.ndarray:
     steady = moving_mean(values * weights, STEADY_SAMPLES) / moving_mean(weights, STEADY_SAMPLES)
     rest = values - STEADY_SHARE * steady
     return rest / np.sqrt(np.abs(rest) + FAINT)
+
+
+def without_shift(changes: np.ndarray, slopes: np.ndarray) -> np.ndarray:
+    """Less all that a shift of the picture explains, given its `slopes` as (time, 2, cell)."""
+    products = slopes.astype(float) @ slopes.swapaxes(1, 2) + 1e-3 * np.eye(2)
+    shifts = np.linalg.solve(products, slopes @ flat(changes)[..., np.newaxis])
+    return changes - (shifts * slopes).sum(axis=1, dtype=np.float32).reshape(changes.shape)
 
 
 def as_patterns(roots: np.ndarray, seen: np.ndarray | None = None) -> np.ndarray:

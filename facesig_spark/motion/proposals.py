@@ -36,9 +36,8 @@ def opinion(
         return Opinion()
     probe = _best_of_busiest_part(clip, video, whole)
     whole = refined(clip, video, whole._replace(offset=probe.offset, box=probe.box), (1, 1, 0.5))
-    query, stored, seen = whole.compared(clip, video)
-    shared, seconds = agreement(query, stored, seen), (whole.end - whole.first) * STEP / speed
-    in_frame = whole._replace(box=np.array([0, 1, 0, 1])).compared(clip, video)[0]
+    shared, seconds = agreement(*whole.views(clip, video)), (whole.end - whole.first) * STEP / speed
+    in_frame, stored, _ = whole._replace(box=np.array([0, 1, 0, 1])).compared(clip, video)
     if shared.similarity < UNLIKE_PATTERNS and _move_differently(flat(in_frame), flat(stored)):
         return Opinion(shared.score, 0, seconds)
     return Opinion(shared.score, seconds, 0)

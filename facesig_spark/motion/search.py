@@ -78,7 +78,8 @@ def place_of(number: int, clip: Clip, video: int, motion: Motion, found: Alignme
     room = found._replace(first=found.first - margin, end=found.end + margin).within(clip, motion)
     first = max(room.first, min(found.first - margin // 2, room.end - LEAST_JUDGED))
     judged = found._replace(first=first, end=min(room.end, max(found.end, first + LEAST_JUDGED)))
-    shared, delay = agreement(*judged.compared(clip, motion)), clip.start_ms / 1000
+    shared = agreement(*judged.views(clip, motion))
+    delay = clip.start_ms / 1000
     start, end = (delay + found.times()[[0, -1]].clip(0, clip.seconds)).tolist()
     speed = 1.0 if abs(found.speed - 1) * (end - start) < TIMING_SECONDS else found.speed
     middle = (start + end) / 2

@@ -15,7 +15,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from facesig_spark.motion.borders import bordered_boxes
 from facesig_spark.motion.patterns import STEP, as_patterns, flat, moving_mean, resampled, unsteady
 from facesig_spark.motion.placements import in_boxes
-from facesig_spark.signature.motion import COLUMNS, ROWS, THUMBNAIL, Clip, Motion
+from facesig_spark.signature.motion import COLUMNS, ROWS, Clip, Motion
 
 WINDOW = 20  # samples
 LONGEST_WINDOW_SECONDS = 4.9  # of the query, at the slowest speed
@@ -142,7 +142,7 @@ def _vectors_of(clip: Clip, middles: np.ndarray) -> tuple[np.ndarray, list[np.nd
     firsts = np.rint(np.outer(middles, speed) / STEP - WINDOW / 2).clip(0, lengths - WINDOW)
     times = delay[:, None] + np.arange(lengths.max() + 1) * STEP / speed[:, None]
     vectors, boxes_of = [], dict(BOXES)
-    if clip.pictures.shape[1:] == THUMBNAIL:
+    if clip.has_thumbnails:
         boxes_of[0, COLUMNS] = [
             *BOXES[0, COLUMNS],
             *INSETS,

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from facesig_spark.motion.evidence import CHANCE_AGREEMENT, agreement
-from facesig_spark.motion.patterns import STEP, resampled
+from facesig_spark.motion.evidence import Agreement, agreement
+from facesig_spark.motion.patterns import STEP, View, resampled
 from facesig_spark.motion.placements import in_boxes
 from facesig_spark.signature.motion import Clip
 
@@ -47,4 +47,5 @@ def score_of_a_copy(clip: Clip) -> float:
         return 0
     changes = resampled(clip.pictures, clip.every_ms, np.arange(0, clip.seconds + 1e-6, STEP))
     cells, seen = in_boxes(changes, np.array([0, 1, 0, 1]))
-    return (SIMILARITY_OF_A_COPY - CHANCE_AGREEMENT) * agreement(cells, cells, seen).possible
+    possible = agreement(View(cells, cells, seen)).possible
+    return Agreement(SIMILARITY_OF_A_COPY * possible, possible).score

@@ -48,7 +48,7 @@ class Motion(NamedTuple):
 
 
 class Clip(NamedTuple):
-    """Part of a query, as small grey pictures. Only their differences are ever used."""
+    """Part of a query, as small grey pictures."""
 
     pictures: np.ndarray  # of (time, row, column)
     every_ms: int
@@ -61,6 +61,10 @@ class Clip(NamedTuple):
         sums = np.cumsum(motion.changes[first:last], axis=0, dtype=np.float64)
         pictures = np.concatenate([np.zeros((1, ROWS, COLUMNS)), sums], dtype=np.float32)
         return cls(pictures, STEP_MS, motion.aspect, first * STEP_MS)
+
+    @property
+    def has_thumbnails(self) -> bool:
+        return self.pictures.shape[1:] == THUMBNAIL
 
     @property
     def seconds(self) -> float:

@@ -42,6 +42,18 @@ def test_an_edited_clip_is_found_at_its_place(videos, edit, speed):
     assert (place.start, place.end) == pytest.approx((0, 8 / speed), abs=1)
 
 
+def test_a_shaking_camera_does_not_hide_faint_motion():
+    rows, columns = np.mgrid[:HEIGHT, :WIDTH]
+    shakes = np.random.default_rng(0).normal(0, 1, (30 * FPS, 2, 1, 1))
+
+    def filmed(down, across):
+        scenery = 60 * np.sin((rows + down) / 5 + np.sin((columns + across) / 7))
+        return (96 + scenery + swarm(2) / 8).round().astype(np.uint8)
+
+    (place,) = accepted(as_clip(filmed(*shakes.swapaxes(0, 1))[100:300]), [as_motion(filmed(0, 0))])
+    assert (place.offset, place.start, place.end) == pytest.approx((5, 0, 10), abs=1)
+
+
 def test_a_compilation_gives_each_of_its_parts(videos):
     parts = [(9, 0, 4), (1, 20, 25), (3, 2, 9), (1, 5, 11), (9, 10, 15)]
     clip = as_clip(np.concatenate([cut(swarm(seed), *bounds) for seed, *bounds in parts]))
