@@ -14,9 +14,9 @@ from facesig_spark.signature.arrays import Floats, Ints
 LONGEST_DECOY = 128  # quartets; longer queries share one stratum
 LENGTHS = 15  # strata, half an octave apart, and as many again for queries with labels
 
-# A stratum gets a decoy for every ten queries, within these limits. A search without names reads
+# A stratum gets a decoy for every twenty queries, within these limits. A search without names reads
 # the whole catalogue for each, so it gets fewer.
-DECOY_SHARE, FEWEST_DECOYS, FEWEST_WITH_LABELS, MOST_DECOYS = 0.1, 300, 100, 2000
+DECOY_SHARE, FEWEST_DECOYS, FEWEST_WITH_LABELS, MOST_DECOYS = 0.05, 300, 100, 2000
 TAIL_SHARE, SHORTEST_TAIL = 0.05, 15  # the best decoys, which are fitted
 LUCKY = 2  # the very best say little about where the tail lies
 # Nats over which chance falls e times. It is 1 if the score's null model is right. A greater one

@@ -11,10 +11,8 @@ from facesig_spark.matching.score.faults import BRIEF_GAP
 from facesig_spark.matching.score.fitting import SURE
 from facesig_spark.matching.score.verify import (
     LONGER,
-    UNCOUNTED,
     Quota,
     drop_repeats,
-    fill_distinct,
     verify,
 )
 from facesig_spark.matching.segments import SEGMENT
@@ -95,7 +93,6 @@ def search(
         state.retire(last)
     if self_join:
         segments.append(state.verified(state.best_of_each_query()))
-    fill_distinct(state.queries, state.distinct)
 
     found = np.concatenate(segments)
     found = drop_repeats(found[np.lexsort((-found["nats"], found["video"], found["query"]))])
@@ -147,7 +144,8 @@ class _Search:
             kept = max(kept, UNNAMED_SEEDS)
         self.shortlist = new_shortlist(len(view), kept)
         self.quota = self._new_quota()
-        self.distinct = np.where(sizes(queries) > 0, UNCOUNTED, 0.0)
+        # Until a query is described, all but its outermost edges are taken to count.
+        self.distinct = np.maximum(0.0, 2.0 * sizes(self.queries) - 2)
         self.is_short = sizes(queries) <= 2 * LONG_PULSES
 
     def _new_scope(self, is_part: np.ndarray) -> Scope:

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from pyspark.sql import Column, DataFrame, Window
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from facesig_spark.matching.significance import SOME_STRANGERS
@@ -36,8 +36,7 @@ def concluded(rows: DataFrame, settings: Settings) -> DataFrame:
     is_match = ~np.isnan(step)
     greatest = _greatest(evalues[is_match], count[is_match], queries, settings)
     if greatest < settings.max_evalue:
-        is_unsure = F.col("accepted") & (F.col("evalue") > greatest)
-        rows = with_rejections(rows, F.when(is_unsure, decisions.RUN_TOO_LARGE), settings)
+        rows = _only_up_to(greatest, rows, settings)
 
     is_sure = (evalues <= greatest) & ~np.isnan(nats_per_edge)
     recogniser = run_statistics.learnt(nats_per_edge[is_sure], strangers[is_sure], count[is_sure])
@@ -51,15 +50,12 @@ def greatest_evalue(best: DataFrame, queries: int, settings: Settings) -> float:
     return _greatest(np.exp(step / STEPS_PER_NAT), count, queries, settings)
 
 
-def with_rejections(rows: DataFrame, reason: Column, settings: Settings) -> DataFrame:
-    """Reject the rows that have a `reason`. One of them stays if its query has no other."""
-    best_first = Window.partitionBy("query_id").orderBy(F.desc("accepted"), "rank")
-    return (
-        rows.withColumn("reason", F.coalesce(reason, "reason"))
-        .withColumn("accepted", F.isnull("reason"))
-        .withColumn("rank", F.row_number().over(best_first))
-        .where(F.col("accepted") | (F.col("rank") == 1) | F.lit(settings.top > 0))
-    )
+def _only_up_to(evalue: float, rows: DataFrame, settings: Settings) -> DataFrame:
+    """A query's accepted rows come by e-value, so those that fall are the last, and ranks stay."""
+    is_unsure = F.col("accepted") & (F.col("evalue") > evalue)
+    reason = F.when(is_unsure, decisions.RUN_TOO_LARGE).otherwise(F.col("reason"))
+    rows = rows.withColumns({"reason": reason, "accepted": F.col("accepted") & ~is_unsure})
+    return rows.where(F.col("accepted") | (F.col("rank") == 1) | F.lit(settings.top > 0))
 
 
 def _step(evalue: Column) -> Column:

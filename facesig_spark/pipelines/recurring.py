@@ -5,7 +5,7 @@ Each stretch is searched for by itself, as a window around it would hide most of
 
 from functools import partial
 
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from facesig_spark.catalogue.folder import Catalogue
@@ -13,7 +13,6 @@ from facesig_spark.catalogue.schemas import ddl
 from facesig_spark.pipelines import shards
 from facesig_spark.pipelines.batches import computed, map_batches, map_groups
 from facesig_spark.pipelines.load import SIGNATURE_DDL
-from facesig_spark.pipelines.outcomes import with_rejections
 from facesig_spark.settings import Settings
 from facesig_spark.signature.packed import PACKED
 from facesig_spark.stages import stage
@@ -48,8 +47,14 @@ def without_recurring(
     recurring = computed(holders.groupBy("stretch").agg(F.lit(RECURRING).alias("recurs")))
     if recurring.isEmpty():
         return rows
-    rows = rows.join(recurring, "stretch", how="left")
-    return with_rejections(rows, F.col("recurs"), settings)
+    best_first = Window.partitionBy("query_id").orderBy(F.desc("accepted"), "rank")
+    return computed(
+        rows.join(recurring, "stretch", how="left")
+        .withColumn("reason", F.coalesce("recurs", "reason"))
+        .withColumn("accepted", F.isnull("reason"))
+        .withColumn("rank", F.row_number().over(best_first))
+        .where(F.col("accepted") | (F.col("rank") == 1) | F.lit(settings.top > 0))
+    )
 
 
 def recurring_stretches(

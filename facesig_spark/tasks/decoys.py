@@ -35,7 +35,7 @@ def drawn(queries: pa.Table, per_query: Floats) -> tuple[Ints, pa.Array]:
 
 
 def seeds_of(ids: pa.Array | pa.ChunkedArray) -> Ints:
-    return np.array([crc32(name.encode()) for name in ids.to_pylist()], np.int64)
+    return np.fromiter(map(crc32, ids.cast(pa.binary()).to_numpy(zero_copy_only=False)), np.int64)
 
 
 def fair_matches(

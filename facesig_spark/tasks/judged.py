@@ -38,9 +38,14 @@ def judge(findings: pa.Table) -> Judged:
         return Judged(about.take(first), segments, owner, unknown, np.empty(0), is_plain)
     searched = binary_values(about["searched"], np.float32).reshape(len(about), -1)
     searched = np.add.reduceat(searched, first, dtype=float)
-    about = about.take(first)
+    # A shard in which a query had no seed has counted its edges only roughly, and too high.
+    distinct, solid = (
+        np.minimum.reduceat(about[name].to_numpy(), first)
+        for name in ("distinct_edges", "solid_edges")
+    )
+    about = about.drop_columns("solid_edges").take(first).append_column("solid_edges", [solid])
     log_bound = log_bounds(
         segments["nats"].to_numpy(), segments["tier"].to_numpy(), owner, searched
     )
-    is_plain = about["distinct_edges"].to_numpy() < ENOUGH_DISTINCT_EDGES
+    is_plain = distinct < ENOUGH_DISTINCT_EDGES
     return Judged(about, segments, owner, log_bound, searched, is_plain)

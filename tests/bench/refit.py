@@ -20,7 +20,7 @@ import numpy as np
 PACKAGE = Path(__file__).parents[2] / "facesig_spark"
 FACTORS = (0.7, 1.4)
 # Units, markers, promises to the user, and sizes that arrays depend on.
-FIXED = {"MS", "NEVER", "UNSURPRISING", "UNCOUNTED", "LONGEST_WINDOW", "STANDARD", "DRIFT"}
+FIXED = {"MS", "NEVER", "UNSURPRISING", "LONGEST_WINDOW", "STANDARD", "DRIFT"}
 FIXED |= {"SLOWEST", "FASTEST", "DECOY_SHARE", "ALIKE_RATIO", "FILM_TO_PAL", "NO_TAIL", "ROUNDING"}
 FIXED |= {"STANDARD_PRIOR", "DRIFT_PRIOR"}  # they must sum to 1
 

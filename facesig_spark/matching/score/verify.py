@@ -20,7 +20,6 @@ from facesig_spark.signature.arrays import Floats, Record, Records, Signatures
 SAME_LINE = 4.0  # seconds between two lines that tell the same story
 # A title that is too plain to be sure of must fill a quota too, or all episodes are paired.
 LIKELY, LIKELY_SHARE = 10.0, 0.5
-UNCOUNTED = -1.0  # in place of a query's distinct edges
 LONGER, ALIKE = 0, 1  # a video is much longer than the query, or it is not
 
 
@@ -123,14 +122,6 @@ def _overlap(edges: Edges, extent: Record, line: Line) -> float:
     """The seconds of the query for which both recordings run."""
     first, last = (extent.low - line.offset) / line.speed, (extent.high - line.offset) / line.speed
     return min(edges.high, last) - max(edges.low, first)
-
-
-@kernel
-def fill_distinct(queries: Signatures, distinct: Floats) -> None:
-    """For the queries that `verify` never came to."""
-    for query in range(len(distinct)):
-        if distinct[query] == UNCOUNTED:
-            distinct[query] = distinct_edges(describe(queries, query))
 
 
 @kernel
