@@ -21,7 +21,7 @@ from facesig_spark.reporting.destination import destination
 from facesig_spark.reporting.playback import VideoFiles
 
 SCRIPTS = (
-    *("words", "alignment", "lanes", "overview", "player", "players", "frames", "group"),
+    *("words", "alignment", "lanes", "overview", "sources", "player", "players", "frames", "group"),
     *("marks", "saving", "list", "detail", "keys", "main"),
 )
 _TEMPLATES = Environment(

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from faces.filming import film, frames, programme, scene
+from report.contents import data_in
 
 import facesig_spark as facesig
 from facesig_spark.cli import main
@@ -64,7 +65,7 @@ def test_an_untidy_folder_from_ingest_to_advice(spark, encoded, tmp_path, capsys
     assert "byte for byte" in groups.reason[r"vide\xe9"]
     unchecked = pd.read_parquet(out / "unchecked.parquet").set_index("video_id").reason
     assert set(unchecked.index) == {"blank", "blank.mp4", r"vide\xe9"}
-    for text in (said, (tmp_path / "r.html").read_text()):
+    for text in (said, data_in(tmp_path / "r.html")):
         assert unchecked["blank"] in text and unchecked["blank.mp4"] in text
 
     monkeypatch.delattr(extraction, "_extract")

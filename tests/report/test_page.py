@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 from playwright.sync_api import expect
-from report.downloads import downloaded, rows_in
+from report.contents import downloaded, rows_in
 from report.rows import SUMMARY, alone, lane, near_miss, pair, segment
 
 from facesig_spark.reporting.content import Aside, Summary

@@ -73,15 +73,18 @@ def test_the_csv_gives_the_same_page_as_the_run_that_wrote_it(folder):
 
 def test_what_exceeds_the_limits_is_said_and_still_counted(spark, folder, monkeypatch):
     monkeypatch.setattr(listing, "MAX_PAIRS", 4)
-    monkeypatch.setattr(drawing, "MAX_QUARTETS", len(OTHER) + 1)
+    monkeypatch.setattr(drawing, "MAX_QUARTETS", 2 * len(OTHER) + 1)
     rows = pd.read_csv(folder / "m.csv", dtype={"query_id": str})
+    rows = rows.loc[:, :"assignment"].assign(query_title="Mine")  # the columns of 0.2.0, and one
     unread = pd.DataFrame(
         [{"query_id": "bad", "rank": 1, "accepted": False, "reason": "set aside: cut"}]
     )
     write_deltalake(folder / "table", pd.concat([rows, unread], ignore_index=True))
-    report = facesig.report(spark, folder / "archive", folder / "table")
+    report = facesig.report(spark, folder / "archive", folder / "table", queries=folder / "inputs")
+    assert report.pairs[0]["query_metadata"] == [["title", "Mine"]]
+    assert report.pairs[0]["query_footage"] and report.pairs[0]["claims"]
     assert report.summary.headline == "3 copies among 6 queries"
-    assert (report.summary.outcomes["set aside"], sum(report.summary.outcomes.values())) == (1, 6)
+    assert list(report.summary.outcomes.values()) == [3, 1, 1, 1]
     assert [pair["is_copy"] for pair in report.pairs] == [True] * 3 + [False]
     drawn = sum("video_drawing" in pair for pair in report.pairs)
     assert 0 < drawn < 4

@@ -4,7 +4,7 @@ import json
 import re
 
 from playwright.sync_api import expect
-from report.downloads import downloaded, rows_in
+from report.contents import downloaded, rows_in
 from report.rows import alone
 
 import facesig_spark as facesig

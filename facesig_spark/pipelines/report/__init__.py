@@ -19,6 +19,7 @@ from facesig_spark.pipelines.report.matches import of_matches
 from facesig_spark.pipelines.report.night import Run, of_night
 from facesig_spark.pipelines.report.results import Results
 from facesig_spark.pipelines.rights.annotation import with_rights
+from facesig_spark.pipelines.rights.footage import with_keys
 from facesig_spark.pipelines.video.queries import load_queries
 from facesig_spark.reporting.destination import destination
 from facesig_spark.reporting.page import Report
@@ -117,11 +118,14 @@ class Request:
             return of_backlog(spark, self.catalogue, self.named.latest)
         if isinstance(self.named, Duplicates | stored.Folder):
             return of_duplicates(spark, self.catalogue, stored.duplicates(spark, self.named))
-        rows = with_rights(stored.matches(spark, self.named), self.catalogue)
-        if self.queries is None:
-            return of_matches(self.catalogue, rows, None)
-        loaded, _ = load_queries(spark, self.catalogue, self.queries, self.options)
-        return of_matches(self.catalogue, rows, loaded.signatures)
+        rows, signatures = stored.matches(spark, self.named), None
+        if self.queries is not None:
+            signatures = load_queries(spark, self.catalogue, self.queries, self.options)[
+                0
+            ].signatures
+            if rows.where("query_footage IS NOT NULL").isEmpty():  # version 0.2.0 wrote none
+                rows = with_keys(rows, signatures)
+        return of_matches(self.catalogue, with_rights(rows, self.catalogue), signatures)
 
 
 def _paths(given: object) -> list[str]:

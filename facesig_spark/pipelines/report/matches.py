@@ -42,6 +42,7 @@ def results_of(
     catalogue: Catalogue, summary: Summary, rows: DataFrame, queries: DataFrame | None
 ) -> Results:
     """Each pair comes with the claims that it would give, were it confirmed."""
+    rows = _as_shown(rows)
     drafts = claims.drafts(rows.where("video_id IS NOT NULL").drop("query_key"), catalogue)
     if "run" not in rows.columns:  # only a night knows when it saw an upload
         drafts = drafts.withColumns(dict.fromkeys(["first_seen", "last_seen"], F.lit("")))
@@ -49,7 +50,7 @@ def results_of(
     draft = F.struct("claim", "preference", F.to_json(F.struct(*names)).alias("cells"))
     same = ["query_footage", "query_id", "video_id"]
     by_pair = drafts.groupBy(same).agg(F.sort_array(F.collect_list(draft)).alias("claims"))
-    pairs = _pairs(_as_shown(rows)).join(by_pair, same, how="left")
+    pairs = _pairs(rows).join(by_pair, same, how="left")
     return Results(summary, pairs, queries, claim_columns=names)
 
 

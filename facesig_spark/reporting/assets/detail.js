@@ -3,9 +3,11 @@
 class Detail {
   constructor(data, marks) {
     this.marks = marks;
-    this.groups = new Map(data.pairs.filter((own) => own.members).map((own) => [own.group_id, own]));
+    this.groups = new Map(
+      data.pairs.filter((own) => own.members).map((own) => [own.group_id, own]),
+    );
     this.lanes = new Lanes((time) => this.players.go(this.segment, time));
-    this.players = new Players(data, {
+    this.players = new Players(new Sources(data), {
       onSegment: (segment) => this.showSegment(segment),
       onTime: (segment, time) => {
         this.lanes.movePlayhead(time);
@@ -13,9 +15,13 @@ class Detail {
       },
     });
     for (const side of SIDES) d3.select(`#legend-${side}`).text(`${ROLES[side]} only`);
-    d3.selectAll("[data-verdict]").on("click", ({ currentTarget }) => this.mark(currentTarget.dataset.verdict));
+    d3.selectAll("[data-verdict]").on("click", ({ currentTarget }) =>
+      this.mark(currentTarget.dataset.verdict),
+    );
     d3.select("#note").on("input", ({ target }) => marks.annotate(this.pair, target.value));
-    d3.select("#segment").on("input", ({ target }) => this.goTo(this.pair.segments[target.selectedIndex]));
+    d3.select("#segment").on("input", ({ target }) =>
+      this.goTo(this.pair.segments[target.selectedIndex]),
+    );
   }
 
   show(pair) {
@@ -28,12 +34,16 @@ class Detail {
     if (!pair) return;
 
     d3.select("#detail").property("scrollTop", 0);
-    d3.select("#outcome").attr("data-outcome", outcomeOf(pair)).text(outcomeText(outcomeOf(pair)));
+    d3.select("#outcome")
+      .attr("data-outcome", outcomeOf(pair))
+      .text(outcomeText(outcomeOf(pair)));
     document.querySelector("#why").replaceChildren(...explanation(pair));
     drawFrames(pair, (segment, time) => this.players.go(segment, time));
     drawGroup(this.groups.get(pair.group_id));
     // On a group's own row, the advice comes before the pictures.
-    document.querySelector(pair.members ? "#heading" : "#facts").after(document.querySelector("#group"));
+    document
+      .querySelector(pair.members ? "#heading" : "#facts")
+      .after(document.querySelector("#group"));
     d3.select("#gaps").text(gaps(pair).join(" "));
     this.showMark();
     this.showSegment(first);
@@ -70,7 +80,10 @@ class Detail {
       .selectChildren()
       .data(pair.segments)
       .join("option")
-      .text((own, index) => `${index + 1} of ${pair.segment_count}: ${timecodes(own, "query")}${own.allowed ? ", allowed" : ""}`)
+      .text(
+        (own, index) =>
+          `${index + 1} of ${pair.segment_count}: ${timecodes(own, "query")}${own.allowed ? ", allowed" : ""}`,
+      )
       .property("selected", (own) => own === segment);
     if (segment) drawOverview(pair, segment, (chosen) => this.goTo(chosen));
 

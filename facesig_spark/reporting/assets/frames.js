@@ -24,7 +24,8 @@ function drawFrames(pair, onChoose) {
     .join("button")
     .on("click", (_, excerpt) => onChoose(excerpt.segment, excerpt.middle));
   for (const side of SIDES.filter((own) => picturesOf(pair, own).frames)) {
-    const time = ({ segment, middle }) => clock(side === "query" ? middle : videoTime(segment, middle));
+    const time = ({ segment, middle }) =>
+      clock(side === "query" ? middle : videoTime(segment, middle));
     const cells = columns.append("span").attr("class", `of-${side}`);
     cells
       .append("img")
@@ -36,5 +37,8 @@ function drawFrames(pair, onChoose) {
 
 function markFrame(segment, time) {
   const holds = ({ start, seconds }) => time >= start && time < start + seconds;
-  d3.selectAll("#frames button").attr("aria-current", (own) => own.segment === segment && holds(own));
+  d3.selectAll("#frames button").attr(
+    "aria-current",
+    (own) => own.segment === segment && holds(own),
+  );
 }

@@ -8,7 +8,8 @@ function outside(spans, [start, end]) {
   const found = [];
   let reached = start;
   for (const [from, to] of [...d3.sort(spans, ([own]) => own), [end, end]]) {
-    if (Math.min(from, end) - reached >= LEAST_OWN_SECONDS) found.push([reached, Math.min(from, end)]);
+    if (Math.min(from, end) - reached >= LEAST_OWN_SECONDS)
+      found.push([reached, Math.min(from, end)]);
     reached = Math.max(reached, to);
   }
   return found;
@@ -22,7 +23,8 @@ function spansText(spans) {
 
 // Of a pair: what each has that the other lacks.
 function ownTimes(pair) {
-  if (KIND !== "dedup" || !pair.segments.length || pair.segment_count > pair.segments.length) return [];
+  if (KIND !== "dedup" || !pair.segments.length || pair.segment_count > pair.segments.length)
+    return [];
   return SIDES.filter((side) => pair[`${side}_extent`]).map((side) => {
     const spans = pair.segments.map((segment) => spanOf(segment, side));
     return [`Only in ${idOf(pair, side)}`, spansText(outside(spans, pair[`${side}_extent`]))];

@@ -29,7 +29,8 @@ function listenForKeys(list, detail) {
       if (["enter", "escape", "arrowdown"].includes(key)) toList();
       return;
     }
-    const action = letters[key] ?? ([list.box, document.body].includes(event.target) && inList[key]);
+    const action =
+      letters[key] ?? ([list.box, document.body].includes(event.target) && inList[key]);
     if (!action) return;
     event.preventDefault();
     event.stopPropagation();

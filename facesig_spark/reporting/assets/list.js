@@ -27,7 +27,13 @@ class List {
     this.offerOutcomes(new Map(outcomes));
     this.filters = this.filtersOf(pairs);
     const offer = (id, names) =>
-      d3.select(id).selectAll("option").data(names).join("option").text(capitalised).attr("value", String);
+      d3
+        .select(id)
+        .selectAll("option")
+        .data(names)
+        .join("option")
+        .text(capitalised)
+        .attr("value", String);
     offer("#filter", this.filters.keys());
     offer("#sort", ORDERS.keys());
 
@@ -61,8 +67,13 @@ class List {
     buttons.append("span").text((name) => ` ${outcomeText(name)}`);
     if ([...totals].some(([name, total]) => total !== (rows.get(name) ?? 0))) {
       const each = [...totals].map(([name, total]) => `${outcomeText(name)} ${whole(total)}`);
-      const lead = KIND === "dedup" ? "In all" : "The buttons count rows, and a query has one for each video that it matches. By query";
-      d3.select("#totals").property("hidden", false).text(`${lead}: ${each.join(", ").toLowerCase()}.`);
+      const lead =
+        KIND === "dedup"
+          ? "In all"
+          : "The buttons count rows, and a query has one for each video that it matches. By query";
+      d3.select("#totals")
+        .property("hidden", false)
+        .text(`${lead}: ${each.join(", ").toLowerCase()}.`);
     }
   }
 
@@ -71,7 +82,10 @@ class List {
     return new Map([
       ["all", () => true],
       ["not marked", (pair) => isMarkable(pair) && !this.marks.of(pair)],
-      ...[COPY, NOT_A_COPY].map((mark) => [`marked ${mark}`, (pair) => this.marks.of(pair) === mark]),
+      ...[COPY, NOT_A_COPY].map((mark) => [
+        `marked ${mark}`,
+        (pair) => this.marks.of(pair) === mark,
+      ]),
       ...reasons.slice(0, 50).map((reason) => [reason, (pair) => briefReason(pair) === reason]),
     ]);
   }
@@ -90,7 +104,9 @@ class List {
     this.shown = sought ? d3.sort(found, (pair) => !isExact(pair)) : found;
 
     const alone = this.alone.has(sought) ? `${this.alone.get(sought)} has no duplicates.` : "";
-    const nothing = this.pairs.length ? "No row fits the search and the filters." : "There is nothing to list.";
+    const nothing = this.pairs.length
+      ? "No row fits the search and the filters."
+      : "There is nothing to list.";
     d3.select("#alone").property("hidden", !alone).text(alone);
     d3.select("#nothing").text(alone || nothing);
     d3.selectAll("#outcomes button").attr("aria-pressed", (name) => name === this.outcome);
@@ -138,13 +154,22 @@ class List {
       .attr("class", ([, style]) => style)
       .attr("data-outcome", ([, , outcome]) => outcome)
       .text(([text]) => text);
-    d3.select(this.box).attr("aria-activedescendant", this.shown.length ? `row-${this.index}` : null);
+    d3.select(this.box).attr(
+      "aria-activedescendant",
+      this.shown.length ? `row-${this.index}` : null,
+    );
   }
 
   cellsOf(pair) {
     const mark = { [COPY]: "✓ copy", [NOT_A_COPY]: "✗ not a copy" }[this.marks.of(pair)];
-    const amount = pair.spare_bytes ? size(pair.spare_bytes) : pair.seconds ? clock(pair.seconds) : "";
-    const other = pair.members ? `Keep it; ${whole(pair.spare)} spare` : (pair.video_id ?? reasonOf(pair));
+    const amount = pair.spare_bytes
+      ? size(pair.spare_bytes)
+      : pair.seconds
+        ? clock(pair.seconds)
+        : "";
+    const other = pair.members
+      ? `Keep it; ${whole(pair.spare)} spare`
+      : (pair.video_id ?? reasonOf(pair));
     return [
       [pair.query_id, "id"],
       [outcomeText(outcomeOf(pair)), "badge", outcomeOf(pair)],

@@ -9,12 +9,24 @@ class Player {
     this.video.addEventListener("loadedmetadata", () => this.video.videoWidth || this.fail());
   }
 
-  open(link, { isPreview, whyNot }) {
-    const { video } = this;
+  open(id, source, isPreview) {
+    const { video, figure } = this;
+    const link = isPreview ? source.preview : source.link;
+    figure
+      .property("hidden", id === undefined)
+      .select("b")
+      .text(id);
+    figure
+      .select("a")
+      .attr("href", source.link)
+      .attr("title", source.path)
+      .select("bdi")
+      .text(source.path);
+    figure.select("time").text("");
     video.pause();
     video.cancelVideoFrameCallback?.(this.waiting);
     Object.assign(this, { origin: undefined, sought: undefined, hasFailed: false });
-    this.say(link ? "" : whyNot);
+    this.say(link ? "" : source.whyNot);
     if (link) video.src = link;
     else video.removeAttribute("src");
     video.load();
@@ -26,7 +38,8 @@ class Player {
     };
     const isTold = !isPreview && video.requestVideoFrameCallback;
     video.onloadeddata = isTold ? null : () => begin(video.currentTime);
-    if (isTold) this.waiting = video.requestVideoFrameCallback((_, { mediaTime }) => begin(mediaTime));
+    if (isTold)
+      this.waiting = video.requestVideoFrameCallback((_, { mediaTime }) => begin(mediaTime));
   }
 
   fail() {

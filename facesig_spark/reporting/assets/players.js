@@ -2,12 +2,10 @@
 // They play the whole files where the browser can, and else the previews.
 
 const DRIFT_SECONDS = { playing: 0.2, paused: 0.005 };
-const BROWSERS_TRY = /^blob:|\.(mp4|m4v|mov|webm|mkv)$/i;
 
 class Players {
-  constructor({ links, previews }, { onSegment, onTime }) {
-    Object.assign(this, { previews, onSegment, onTime });
-    this.files = { query: new Map(links.query), video: new Map(links.video) };
+  constructor(sources, { onSegment, onTime }) {
+    Object.assign(this, { sources, onSegment, onTime });
     this.both = SIDES.map((side) => new Player(side, () => this.onChange()));
     for (const player of this.both) {
       d3.select(player.video).on("play pause seeking timeupdate ratechange", ({ type }) => {
@@ -23,51 +21,24 @@ class Players {
 
   show(pair, segment) {
     Object.assign(this, { pair, segment, time: segment?.query_start ?? 0 });
-    this.sides = segment ? SIDES : ["query"];
     this.excerpts = excerptsOf(pair);
-    const isPlayable = (side) => BROWSERS_TRY.test(this.linkOf(side) ?? "");
-    this.mayFallBack = this.pictured().length > 0;
-    this.open(!this.pictured().every(isPlayable));
-  }
-
-  fileOf(side) {
-    return this.files[side].get(side === "query" ? this.pair.query_key : this.pair.video_id);
-  }
-
-  linkOf(side) {
-    const link = this.fileOf(side)?.link;
-    const isStale = picturesOf(this.pair, side).is_other_file && !link?.startsWith("blob:");
-    return isStale ? undefined : link;
-  }
-
-  pictured() {
-    return this.sides.filter((side) => this.previews && picturesOf(this.pair, side).preview);
+    const previewed = SIDES.map((side) => this.sources.of(pair, side)).filter((own) => own.preview);
+    this.mayFallBack = true;
+    this.open(!previewed.every(({ link }) => BROWSERS_TRY.test(link ?? "")));
   }
 
   open(isPreview) {
     Object.assign(this, { isPreview, hasBegun: false, wantsPlay: false, leader: this.both[0] });
-    for (const player of this.both) {
-      const { side, figure } = player;
-      const [file, { preview, problem }] = [this.fileOf(side), picturesOf(this.pair, side)];
-      const link = isPreview ? preview && this.previews + preview : this.linkOf(side);
-      const whyNot = problem
-        ? `No pictures: ${problem}.`
-        : file
-          ? "The file is not at hand, or has changed."
-          : "The report knows of no file.";
-      const isShown = this.sides.includes(side);
-      player.open(isShown && link, { isPreview, whyNot });
-      figure.property("hidden", !isShown).select("b").text(idOf(this.pair, side));
-      figure.select("a").attr("href", this.linkOf(side)).attr("title", file?.path);
-      figure.select("a bdi").text(file?.path ?? "");
-      figure.select("time").text("");
-    }
-    const hasFiles = this.sides.some((side) => this.fileOf(side));
+    const sources = SIDES.map((side) => this.sources.of(this.pair, side));
+    this.both.forEach((player, index) =>
+      player.open(idOf(this.pair, player.side), sources[index], isPreview),
+    );
+    const hasFiles = sources.some((own) => own.path);
     d3.select("#watch")
       .property("hidden", !this.segment && !hasFiles)
       .classed("is-bare", !hasFiles);
     d3.select("#source")
-      .property("hidden", !this.pictured().length)
+      .property("hidden", !sources.some((own) => own.preview))
       .text(isPreview ? "Try the whole files" : "Use the previews");
     this.sayWhatPlays();
     this.label();
@@ -80,9 +51,7 @@ class Players {
   }
 
   choose({ side }, input) {
-    const [file] = input.files;
-    const key = side === "query" ? this.pair.query_key : this.pair.video_id;
-    if (file) this.files[side].set(key, { path: file.name, link: URL.createObjectURL(file) });
+    if (input.files.length) this.sources.choose(this.pair, side, input.files[0]);
     input.value = "";
     this.mayFallBack = false;
     this.open(false);
@@ -90,7 +59,7 @@ class Players {
 
   // A video has loaded, or failed.
   onChange() {
-    const isLost = ({ side, hasFailed }) => hasFailed && this.pictured().includes(side);
+    const isLost = ({ side, hasFailed }) => hasFailed && this.sources.of(this.pair, side).preview;
     if (!this.isPreview && this.mayFallBack && this.both.some(isLost)) {
       const { wantsPlay } = this;
       this.mayFallBack = false;

@@ -38,7 +38,9 @@ class Saving {
     d3.select("#save").property("disabled", !marked);
     d3.select("#marked").text(`${whole(marked)} marked`);
     const claims = this.claims().length;
-    d3.select("#claims").property("disabled", !claims).text(`Save claims (${whole(claims)})`);
+    d3.select("#claims")
+      .property("disabled", !claims)
+      .text(`Save claims (${whole(claims)})`);
   }
 
   // Of the confirmed copies. An upload that matches several duplicates of a programme is one claim.

@@ -107,7 +107,9 @@ function relationText(pair) {
   if (pair.video_keep) return ["They are duplicates. Keep ", a, "; ", b, " is spare."];
   if (pair.query_keep) return ["They are duplicates. Keep ", b, "; ", a, " is spare."];
   const areSpare = pair.query_keep === false;
-  return [`They are duplicates, ${areSpare ? "and both are spare" : "but neither is spare in favour of the other"}.`];
+  return [
+    `They are duplicates, ${areSpare ? "and both are spare" : "but neither is spare in favour of the other"}.`,
+  ];
 }
 
 function facts(pair, segment) {
