@@ -30,6 +30,7 @@ class Settings:
     max_false_share: float
     any_speed: bool
     exhaustive: bool
+    motion: bool
     top: int
     recurring_in: int
     threshold: float

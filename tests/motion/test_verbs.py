@@ -12,6 +12,7 @@ from nights import AT_ONCE
 import facesig_spark as facesig
 from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.pipelines.motion.stored import drop_superseded
+from facesig_spark.settings import Settings
 from facesig_spark.tasks.decisions import CHANCE, RECURRING
 from facesig_spark.tasks.motion.verdicts import TOO_STILL
 
@@ -56,6 +57,11 @@ def test_match_finds_footage_with_no_faces(spark, archive, tmp_path):
     bounds = parts[["query_start", "query_end", "video_start", "video_end"]]
     assert np.allclose(bounds, [(0, 5.8, 10, 17), (0, 6, 7, 13), (9, 15, 12, 18)], atol=0.7)
     assert (parts.evalue == parts.motion_evalue).all() and parts.face_evalue.isna().all()
+    faces_alone = Settings.load(motion=False)
+    (row,) = facesig.match(
+        spark, archive / "catalogue", tmp_path / "mix.mp4", settings=faces_alone
+    ).collect()
+    assert row.outcome == "unchecked"
 
 
 def test_motion_is_added_replaced_and_removed_with_its_file(spark, archive, catalogue, tmp_path):

@@ -53,7 +53,7 @@ def dedup(
         if not_duplicates is not None:
             verdicts.record(spark, source, not_duplicates)
         searched = self_join.update_evidence(spark, source, settings)
-        searched = max(searched, by_motion.update_evidence(spark, source))
+        searched = max(searched, by_motion.update_evidence(spark, source, settings))
         files.record_checksums(spark, source)
         source.refresh()
         videos, found, judged = (

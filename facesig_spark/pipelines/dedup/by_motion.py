@@ -26,9 +26,9 @@ _PLACE = "query_id", "video_id", "offset", "speed", "query_start", "query_end", 
 
 
 @stage("motion")
-def update_evidence(spark: SparkSession, catalogue: Catalogue) -> int:
+def update_evidence(spark: SparkSession, catalogue: Catalogue, settings: Settings) -> int:
     """Bring the table `motion_evidence` up to date. Returns how many videos were searched."""
-    if not catalogue.files("motion"):
+    if not (settings.motion and catalogue.files("motion")):
         return 0
     videos = stored.current(spark, catalogue).withColumn("content_hash", F.xxhash64("digest"))
     return incremental.update(catalogue, "motion_evidence", METHOD, computed(videos), _new_evidence)
@@ -67,7 +67,7 @@ def with_motion(
     footage: Footage, unchecked: DataFrame, catalogue: Catalogue, settings: Settings
 ) -> tuple[Footage, DataFrame]:
     """The faces' footage and unchecked videos, decided anew for the videos that have motion."""
-    if not catalogue.files("motion"):
+    if not (settings.motion and catalogue.files("motion")):
         return footage, unchecked
     spark = unchecked.sparkSession
     videos = computed(stored.current(spark, catalogue), now=False)

@@ -17,6 +17,10 @@ from facesig_spark.tasks.motion.combining import SURE_SCORE
 from facesig_spark.tasks.motion.verdicts import CAPACITY, FACES, PLACE, WITNESS, answers
 
 
+def is_searched(catalogue: Catalogue, settings: Settings) -> bool:
+    return settings.motion and settings.decide == "evidence" and bool(catalogue.files("motion"))
+
+
 def with_motion(
     rows: DataFrame,
     clips: DataFrame | None,
@@ -25,7 +29,7 @@ def with_motion(
     among: DataFrame | None = None,
 ) -> DataFrame:
     """The faces' `rows` of `matches`, with those of the queries that have `clips` decided anew."""
-    if clips is None or settings.decide != "evidence" or not catalogue.files("motion"):
+    if clips is None or not is_searched(catalogue, settings):
         return rows
     with stage("motion"):
         every = computed(stored.current(rows.sparkSession, catalogue), now=False)
@@ -56,9 +60,9 @@ def with_motion(
     return answered.unionByName(others, allowMissingColumns=True)
 
 
-def times_the_search(catalogue: Catalogue, among: DataFrame) -> float:
-    """How much larger a search of all the catalogue's motion is. 0 if these videos have none."""
-    if not catalogue.files("motion"):
+def times_the_search(catalogue: Catalogue, among: DataFrame, settings: Settings) -> float:
+    """How much larger a search of all the catalogue's motion is. 0 if none is searched here."""
+    if not is_searched(catalogue, settings):
         return 0
     every = stored.current(among.sparkSession, catalogue)
     if not (part := search.seconds_of(every.join(among, "video_id", how="left_semi"))):

@@ -83,7 +83,7 @@ def copies_among(
     quartets = among.agg(F.sum("quartets")).collect()[0][0] or 0
     scale = catalogue.status().quartets / quartets if quartets else 0
     filmed, clips = queries.where("size(blocks) > 0"), None
-    if (motion_scale := times_the_search(catalogue, among)) and not filmed.isEmpty():
+    if (motion_scale := times_the_search(catalogue, among, settings)) and not filmed.isEmpty():
         scale, clips = max(scale, motion_scale), computed(as_clips(filmed), now=False)
     if not scale:
         return tables.empty(spark, "matches")

@@ -17,7 +17,7 @@ from facesig_spark.settings import Settings
 # A change in one of these can't make a copy of a query that was none.
 _NOT_OF_THE_SEARCH = {"top", "shard_quartets", "settle_seconds", "keep_hours"}
 # These can, but only when they rise.
-_FINDING_MORE_AS_THEY_RISE = {"any_speed", "exhaustive", "max_evalue", "recurring_in"}
+_FINDING_MORE_AS_THEY_RISE = {"any_speed", "exhaustive", "motion", "max_evalue", "recurring_in"}
 
 
 @dataclass(frozen=True)
