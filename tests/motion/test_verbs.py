@@ -8,11 +8,13 @@ import pytest
 from deltalake import DeltaTable
 from motion.scenes import cut, inset, resized, saved, still, swarm
 from nights import AT_ONCE
+from pyarrow.fs import LocalFileSystem
 
 import facesig_spark as facesig
 from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.pipelines.motion.stored import drop_superseded
 from facesig_spark.settings import Settings
+from facesig_spark.sources.rights.footage import key_of_file
 from facesig_spark.tasks.decisions import CHANCE, RECURRING
 from facesig_spark.tasks.motion.verdicts import TOO_STILL
 
@@ -99,6 +101,9 @@ def test_nightly_finds_a_leak_that_came_before_its_original(spark, catalogue, tm
     rows = DeltaTable(catalogue / "results").to_pandas().query("accepted").set_index("query_id")
     assert rows.video_id.to_dict() == {"leak": "episode5", "a_trailer": "episode5"}
     assert rows.offset["leak"] == pytest.approx(11.1, abs=0.2)
+    for name, row in rows.iterrows():  # nobody appears, so only their files tell them apart
+        assert row.query_footage == key_of_file(LocalFileSystem(), str(inbox / f"{name}.mp4"))
+        assert row.query_frame_rate == 10
 
 
 def test_dedup_pairs_footage_with_no_faces_and_not_its_titles(spark, catalogue, tmp_path):

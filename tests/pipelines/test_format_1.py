@@ -1,5 +1,6 @@
 """A catalogue that version 0.2.0 made from two video files, with one night and one dedup."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -39,6 +40,11 @@ def test_it_opens_whole_and_a_scan_adds_what_it_lacks(spark, folder):
     Path("inbox").mkdir()
     shutil.copy("videos/again.mkv", "inbox/upload.mkv")
     assert facesig.nightly(spark, "catalogue", "inbox", settings=AT_ONCE).copies == 1
+    Path("said.csv").write_text("query_id,video_id,verdict\nleak,show,copy\nupload,again,copy\n")
+    facesig.verdicts(spark, "catalogue", "said.csv")
+    leak, upload = facesig.claims(spark, "catalogue").collect()
+    assert (leak.query_id, leak.video_id, upload.also_in) == ("leak", "show", "show")
+    assert re.fullmatch(r"00:00:\d\d:\d\d", upload.video_end_timecode)  # the scan found the rate
     facesig.maintain(spark, "catalogue")
     results = DeltaTable("catalogue/results").to_pandas()
     assert results.groupby("query_id").accepted.max().to_dict() == {"leak": False, "upload": True}

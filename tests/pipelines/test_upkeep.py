@@ -11,6 +11,7 @@ import facesig_spark as facesig
 from facesig_spark.catalogue import folder as catalogue_folder
 from facesig_spark.catalogue import tables
 from facesig_spark.catalogue.folder import Catalogue
+from facesig_spark.catalogue.schemas import ddl
 from facesig_spark.pipelines.upkeep.scratch import scratch_folders
 from facesig_spark.signature.persons import person_key
 
@@ -47,6 +48,12 @@ def scratch_files_with(spark, text):
     return found.stdout.splitlines()
 
 
+def give_titles(spark, catalogue, **titles):
+    cells = [(video_id, "title", title, True) for video_id, title in titles.items()]
+    rows = spark.createDataFrame(cells, ddl("video_metadata"))
+    tables.write(rows, Catalogue(catalogue), "video_metadata")
+
+
 def test_remove_is_all_or_nothing_and_reaches_every_table(spark, catalogue):
     evidence = [("a", "b"), (None, "a"), (None, "b"), ("b", "c")]
     rows = spark.createDataFrame(evidence, "video_a STRING, video_b STRING")
@@ -57,12 +64,14 @@ def test_remove_is_all_or_nothing_and_reaches_every_table(spark, catalogue):
             Catalogue(catalogue),
             name,
         )
+    give_titles(spark, catalogue, a="Gone", b="Kept")
     with pytest.raises(facesig.InputError, match="no video 'x'"):
         facesig.remove(spark, catalogue, ["a", "x"])
     assert facesig.remove(spark, catalogue, ["a", "c"]) == 2
     assert {
         *rows_of(spark, catalogue, "videos").video_id,
         *rows_of(spark, catalogue, "quartets").video_id,
+        *rows_of(spark, catalogue, "video_metadata").video_id,
     } == {"b"}
     # b must be searched again, as it has lost a holder.
     assert [len(rows_of(spark, catalogue, name)) for name in ("evidence", "verdicts")] == [0, 0]
@@ -73,6 +82,7 @@ def test_forget_leaves_no_trace_and_the_name_stays_out(spark, pristine, catalogu
     secrets = NAME, person_key(NAME), person_key(NAME, "b"), person_key(NAME, "upload")
     facesig.maintain(spark, catalogue)  # leaves superseded files
     assert len(list(traces(catalogue, *secrets))) > 5
+    give_titles(spark, catalogue, c=f"An hour with {NAME}")
 
     shuffled = spark.createDataFrame([(NAME,)]).repartition(2)  # as an ingest leaves it
     assert shuffled.collect() and scratch_files_with(spark, NAME)

@@ -9,10 +9,16 @@ from footage import episode, noisy, part, saved, table
 from nights import AT_ONCE, traces
 
 import facesig_spark as facesig
+from facesig_spark.catalogue import tables
 from facesig_spark.catalogue.folder import Catalogue
-from facesig_spark.catalogue.schemas import columns
+from facesig_spark.catalogue.schemas import columns, ddl
+from facesig_spark.catalogue.tombstones import digest
 from facesig_spark.cli import main
+from facesig_spark.pipelines.load import load
+from facesig_spark.pipelines.rights.blotting import blot_out_of_texts
 from facesig_spark.pipelines.rights.claims import backlog, drafts
+from facesig_spark.pipelines.rights.footage import of_tables
+from facesig_spark.pipelines.upkeep.vacuum import vacuum
 
 E = {f"e{n}": episode(n, 600) for n in range(4)}
 REFERENCES = {"007": E["e0"], "007-again": noisy(E["e0"]), "news": E["e1"], "quiz": E["e2"]}
@@ -25,7 +31,11 @@ UPLOADS = {
 }
 TITLES = 'Video ID;Title;Start\n007;=cmd|calc;0042\nnews;"Ann Lee; live";\n7;stray;\n'
 UPLOADERS = "video_id,uploader\npirate,=Bob\npartner,Partner TV\nleak,Ann Lee\n"
-ALLOWED = "Uploader,video_id,start,end,until\npartner tv,,,,2999-01-01\n,news,0:00,0:03:20,\n"
+ALLOWED = """Uploader,video_id,start,end,until
+partner tv,,,,2999-01-01
+,news,0:00,0:03:20,
+Ann Lee,quiz,,,
+"""
 
 
 def run(*arguments):
@@ -165,14 +175,31 @@ def test_match_shows_verdicts_and_what_is_allowed(spark, first_night, second_nig
     ]
 
 
-def test_remove_and_forget_reach_the_metadata(spark, first_night, second_night, tmp_path):
-    catalogue = shutil.copytree(first_night[0] / "archive", tmp_path / "archive")
-    secrets = "Ann Lee", "cmd|calc"
-    assert all(list(traces(catalogue, secret)) for secret in secrets)
-    facesig.remove(spark, catalogue, "007")
-    facesig.forget(spark, catalogue, "ann lee")
-    assert not list(traces(catalogue, *secrets))
-    assert not [file for file in traces(catalogue, "Partner", "tube") if "_delta_log" in file.parts]
-    assert [row.video_title for row in facesig.claims(spark, catalogue).collect()] == [
-        "[forgotten]; live"
-    ]
+def test_a_key_follows_labels_under_another_id_and_no_other_timing(spark):
+    rows, plain = UPLOADS["pirate"], UPLOADS["pirate"][:2]
+    later = rows.assign(end=rows.end + 0.001 * (rows.index == rows.index[5]))
+    given = spark.createDataFrame(table(a=rows, b=rows, c=later, d=plain, e=plain))
+    options = facesig.ReadOptions(persons="per-video")
+    keyed = of_tables(load(spark, given, options), options).signatures
+    a, *others = (row.query_footage for row in keyed.orderBy("video_id").collect())
+    assert a == others[0] and len(set(others)) == 4
+
+
+def test_a_forgotten_name_goes_from_all_that_users_wrote(
+    spark, first_night, second_night, tmp_path
+):
+    folder = shutil.copytree(first_night[0] / "archive", tmp_path / "archive")
+    holding = {file.parent.name for file in traces(folder, "Ann Lee")}
+    assert holding == {
+        "video_metadata",
+        "query_metadata",
+        "query_verdicts",
+        "verdicts",
+        "allow_list",
+    }
+    buried = spark.createDataFrame([(b"salt", digest(b"salt", "ann lee"), 1)], ddl("tombstones"))
+    tables.write(buried, Catalogue(folder), "tombstones")
+    blot_out_of_texts(spark, Catalogue(folder))
+    vacuum(Catalogue(folder), keep_hours=0)
+    assert not list(traces(folder, "Ann Lee"))
+    assert list(traces(folder / "video_metadata", "[forgotten]; live"))
