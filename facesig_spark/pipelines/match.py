@@ -73,7 +73,7 @@ def match_loaded(
     rows = with_motion(rows, loaded.clips, source, settings, among)
     rows = outcomes.concluded(rows, settings)
     rows = with_names(rows, loaded.signatures, source)
-    rows = with_keys(rows, loaded.signatures)
+    rows = with_keys(rows, loaded)
     if set_aside:
         unread = spark.createDataFrame(
             [

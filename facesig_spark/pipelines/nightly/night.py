@@ -1,5 +1,6 @@
 """Match what is new in an inbox, exactly once, and earlier queries against what is new here."""
 
+import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -114,12 +115,11 @@ def nightly(
             _write_results(target, night, matches, rechecked)
             _write_seen(spark, target, night, arrived, kept)
             night.notices = describing.record(target, night.run, tonight, table, added, options)
-        with stage("backlog", night.seconds):
-            target.refresh()
-            night.backlog, night.new_to_review = claims.counts(spark, target, night.run)
         has_grown = greatest(target, "videos", "batch") > past.newest_batch
         night.searched = night.queries > 0 or has_grown or search_again
         night.catalogue = asdict(target.status())
+        with stage("backlog", night.seconds):
+            _count_backlog(spark, target, night, past)
         runs.record(spark, target, night.run, place, settings, asdict(night))
         target.refresh()
         outputs.write(spark, target, asdict(night))
@@ -143,6 +143,19 @@ def _count_files(night: Night, arrived: Arrivals, tonight: Tonight) -> None:
     night.waiting, night.skipped = arrived.waiting, arrived.skipped
     night.set_aside, night.still_set_aside = tonight.reasons, arrived.still_set_aside
     night.unread, night.queries = arrived.unread | tonight.unread, tonight.queries.videos
+
+
+def _count_backlog(
+    spark: SparkSession, catalogue: Catalogue, night: Night, past: runs.History
+) -> None:
+    """A quiet night keeps the last one's, unless users' tables may have changed it."""
+    catalogue.refresh()
+    last = json.loads(past.finished[-1]["summary"]) if past.finished else {}
+    is_quiet = not night.searched and last.get("catalogue") == night.catalogue
+    if is_quiet and "backlog" in last and not any(map(catalogue.has, claims.USERS_TABLES)):
+        night.backlog = last["backlog"]
+    else:
+        night.backlog, night.new_to_review = claims.counts(spark, catalogue, night.run)
 
 
 def _write_results(

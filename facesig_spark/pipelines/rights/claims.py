@@ -25,6 +25,7 @@ from facesig_spark.tasks.rights.allowance import AllowList
 from facesig_spark.tasks.rights.cases import CONFIRMED, STATES, TO_REVIEW, UNCHECKED
 
 Night = date | int | str | None  # a day, in UTC, or a run's number
+USERS_TABLES = ("query_verdicts", "allow_list", "query_metadata")  # that bear on the cases
 _WORKINGS = (
     "state STRING, run BIGINT, first_run BIGINT, claim STRING, preference INT, "
     "names ARRAY<STRING>, values ARRAY<STRING>"

@@ -16,6 +16,7 @@ from facesig_spark.sources.rights.footage import OF_A_SIGNATURE, key_of_digest
 KEYS = ["query_footage", "query_frame_rate"]
 # Other footage may well give the same few quartets, so such a key takes in the id too.
 LEAST_QUARTETS = 6
+MOST_BROADCAST = 100_000  # keys. It spares a small run two shuffles
 
 
 def key_of_signature() -> Column:
@@ -50,9 +51,10 @@ def of_files(queries: Loaded, files: Iterable[tuple[str, str, float | None]]) ->
     return replace(queries, signatures=signatures)
 
 
-def with_keys(matches: DataFrame, queries: DataFrame) -> DataFrame:
+def with_keys(matches: DataFrame, queries: Loaded) -> DataFrame:
     """Null for queries that were stored, and not read."""
-    if KEYS[0] not in queries.columns:
+    if KEYS[0] not in queries.signatures.columns:
         return matches.withColumns(dict.fromkeys(KEYS, F.lit(None)))
-    keys = queries.selectExpr("video_id AS query_id", *KEYS)
+    keys = queries.signatures.selectExpr("video_id AS query_id", *KEYS)
+    keys = F.broadcast(keys) if queries.videos <= MOST_BROADCAST else keys
     return matches.drop(*KEYS).join(keys, "query_id", how="left")
