@@ -120,11 +120,10 @@ class Request:
             return of_duplicates(spark, self.catalogue, stored.duplicates(spark, self.named))
         rows, signatures = stored.matches(spark, self.named), None
         if self.queries is not None:
-            signatures = load_queries(spark, self.catalogue, self.queries, self.options)[
-                0
-            ].signatures
+            loaded, _ = load_queries(spark, self.catalogue, self.queries, self.options)
+            signatures = loaded.signatures
             if rows.where("query_footage IS NOT NULL").isEmpty():  # version 0.2.0 wrote none
-                rows = with_keys(rows, signatures)
+                rows = with_keys(rows, loaded)
         return of_matches(self.catalogue, with_rights(rows, self.catalogue), signatures)
 
 

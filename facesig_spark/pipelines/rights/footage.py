@@ -30,6 +30,9 @@ def key_of_signature() -> Column:
 
     nothing = F.struct(F.lit(0).alias("bytes"), F.lit(0).cast("bigint").alias("sum"))
     lanes = F.aggregate(F.arrays_zip("persons", "counts"), nothing, with_lane)["sum"]
+    # Spark interprets that slowly. Names alone, the usual case, are in one order everywhere.
+    in_order = F.xxhash64("persons", "counts", "starts", "ends")
+    lanes = F.when(F.get("persons", 0) < 0, lanes).otherwise(in_order)
     own_id = F.substring_index("video_id", "\n", -1)  # a night puts the file before it
     if_plain = F.when(F.col("quartets") < LEAST_QUARTETS, own_id)
     whole = F.xxhash64(lanes, "quartets", "start_ms", "end_ms", if_plain)
