@@ -11,7 +11,8 @@ from facesig_spark.motion.alignment import Alignment, fit, grown
 from facesig_spark.motion.evidence import agreement
 from facesig_spark.motion.patterns import STEP, resampled
 from facesig_spark.motion.placements import in_boxes, likeliest_boxes
-from facesig_spark.motion.shortlist import WINDOW, Candidates, Request, Shortlist
+from facesig_spark.motion.shortlist import Candidates, Shortlist
+from facesig_spark.motion.windows import WINDOW, Request
 from facesig_spark.signature.motion import Clip, Motion
 
 HOP_SECONDS = 2.0  # between windows: any five seconds then hold most of one
