@@ -31,7 +31,7 @@ from facesig_spark.matching.significance import (
     ENOUGH_PAIRED_EDGES,
 )
 from facesig_spark.matching.speeds import speed_groups
-from facesig_spark.signature.arrays import Floats, Ints, Records, Signatures, sizes
+from facesig_spark.signature.arrays import Floats, Ints, Records, Signatures, offsets, sizes
 
 LONG_PULSES = 64
 BRIEF_GAP_MS = int(BRIEF_GAP / MS)
@@ -195,10 +195,13 @@ class _Search:
     def follow(self, strong: Records) -> list[Records]:
         """The segments of the strong seeds and of the shortlist, which is emptied."""
         best, owner = self.shortlist.best, self.probes.query
-        best["score"][~self.by_timing, self.named_seeds :] = -np.inf
+        # A seed's score is a poor guide where labels hide some persons, so more are followed.
+        has_labels = _has_labels(self.queries)[owner] | self.by_timing
+        best["score"][~has_labels, self.named_seeds :] = -np.inf
         is_kept = best["score"] > -np.inf
+        is_unsure = has_labels[:, np.newaxis] | _has_labels(self.videos.signatures)[best["video"]]
         contends = _contenders(best, strong, self.probes, self.options.pruning)
-        contends[self.by_timing] = is_kept[self.by_timing]
+        contends |= is_kept & is_unsure
         found = self.verified(np.concatenate([strong, best[contends]]))
         # Where a part of a short query is a copy, its lesser seeds may be the other parts.
         parts = found[(found["nats"] > SURE) & (found["tier"] == 0)]
@@ -233,6 +236,10 @@ class _Search:
         longest = self.quota.video_seconds[next_video:].max(initial=0)
         is_full[:, LONGER] |= longest < self.quota.alike_below[self.probes.query]
         self.scope.before[is_full.all(axis=1)] = 0
+
+
+def _has_labels(signatures: Signatures) -> np.ndarray:
+    return np.diff(offsets(signatures.person < 0)[signatures.first_lane]) > 0
 
 
 def _contenders(best: Records, strong: Records, probes: Probes, pruning: Pruning) -> np.ndarray:
