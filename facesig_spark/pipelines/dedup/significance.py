@@ -17,6 +17,7 @@ from facesig_spark.pipelines.dedup.relations import lengths
 from facesig_spark.pipelines.outcomes import greatest_evalue
 from facesig_spark.settings import Settings
 from facesig_spark.tasks.running_orders import with_doubts
+from facesig_spark.tasks.stretches import BRIEF
 
 WINDOW_SECONDS = 120
 WEIGHED = f"{ddl('evidence')}, length_b DOUBLE, evalue DOUBLE"
@@ -40,7 +41,10 @@ def weighed(
         .where(F.col("evalue") <= settings.max_evalue)
     )
     clear, doubted = _clear_and_doubted(rows.where("video_a IS NOT NULL"))
-    best = clear.groupBy("video_b").agg(F.min("evalue").alias("evalue"))
+    # Title sequences match by the thousand and make no pairs, so they must not loosen the limit.
+    span = F.col("b_end") - F.col("b_start")
+    counted = clear.where((span > BRIEF) | (2 * span > F.col("length_b")))
+    best = counted.groupBy("video_b").agg(F.min("evalue").alias("evalue"))
     is_enough = F.col("evalue") <= greatest_evalue(best, status.videos, settings)
     significant = clear.where(is_enough)
     return Weighed(
