@@ -239,7 +239,8 @@ class _Search:
 
 
 def _has_labels(signatures: Signatures) -> np.ndarray:
-    return np.diff(offsets(signatures.person < 0)[signatures.first_lane]) > 0
+    labels = offsets((signatures.person < 0).astype(np.int64))[signatures.first_lane]
+    return labels[1:] > labels[:-1]
 
 
 def _contenders(best: Records, strong: Records, probes: Probes, pruning: Pruning) -> np.ndarray:
