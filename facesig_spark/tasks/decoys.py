@@ -22,20 +22,27 @@ def strata_of(queries: pa.Table) -> Ints:
     return strata(queries["quartets"].to_numpy(), np.bincount(owner, is_label, len(queries)) > 0)
 
 
-def drawn(queries: pa.Table, per_query: Floats) -> tuple[Ints, pa.Array]:
-    """Each decoy's query, and an id of its own. Every shard draws the same."""
-    counts = (per_query[strata_of(queries)] + seeds_of(queries["video_id"]) / 2**32).astype(int)
+def drawn(queries: pa.Table, per_query: Floats) -> tuple[Ints, pa.Array, Ints]:
+    """Each decoy's query, an id of its own, and its random seed. Every shard draws the same."""
+    counts = (per_query[strata_of(queries)] + _seeds(queries["video_id"]) / 2**32).astype(int)
     counts[queries["quartets"].to_numpy() == 0] = 0
     source = np.repeat(np.arange(len(queries)), counts)
     numbers = (np.arange(len(source)) - offsets(counts)[source]).tolist()
-    names = queries["video_id"].take(source).to_pylist()
-    return source, pa.array(
-        [f"{n} {name}" for n, name in zip(numbers, names, strict=True)], pa.string()
+    names = (name.rpartition("\n") for name in queries["video_id"].take(source).to_pylist())
+    ids = pa.array(
+        [
+            f"{file}{newline}{n} {own}"
+            for n, (file, newline, own) in zip(numbers, names, strict=True)
+        ],
+        pa.string(),
     )
+    return source, ids, _seeds(ids)
 
 
-def seeds_of(ids: pa.Array | pa.ChunkedArray) -> Ints:
-    return np.fromiter(map(crc32, ids.cast(pa.binary()).to_numpy(zero_copy_only=False)), np.int64)
+def _seeds(ids: pa.Array | pa.ChunkedArray) -> Ints:
+    """A night puts a query's file on a line before its id. Where that lies must not matter."""
+    names = ids.cast(pa.binary()).to_numpy(zero_copy_only=False)
+    return np.fromiter((crc32(name.rpartition(b"\n")[2]) for name in names), np.int64)
 
 
 def fair_matches(

@@ -41,8 +41,8 @@ def by_evidence(
 ) -> Iterator[Columns]:
     videos, held = _in_order(videos)
     own, top = unpack(queries), max(1, settings.top)
-    source, ids = decoys.drawn(queries, decoys_per_query)
-    both = concatenated([own, decoys_of(own, source, decoys.seeds_of(ids))])
+    source, ids, seeds = decoys.drawn(queries, decoys_per_query)
+    both = concatenated([own, decoys_of(own, source, seeds)])
     chosen = pruning.unless_exhaustive(
         pruning.RETRIEVAL if top > 1 else pruning.USUAL, settings.exhaustive
     )
