@@ -17,22 +17,25 @@ from facesig_spark.tasks.columns import Columns, as_columns
 def current(spark: SparkSession, catalogue: Catalogue) -> DataFrame:
     """One row for each video that came from a file."""
     videos = tables.read(spark, catalogue, "videos").select("video_id", "content_hash")
+    files = tables.read(spark, catalogue, "video_files")
+    return latest(files.join(videos, ["video_id", "content_hash"], how="left_semi"))
+
+
+def latest(rows: DataFrame) -> DataFrame:
+    """Of a table that `append` writes, the row that holds for each video."""
     latest_first = Window.partitionBy("video_id").orderBy(F.desc("batch"), "digest")
-    return (
-        tables.read(spark, catalogue, "video_files")
-        .join(videos, ["video_id", "content_hash"], how="left_semi")
-        .withColumn("age", F.row_number().over(latest_first))
-        .where("age = 1")
-        .drop("age")
-    )
+    return rows.withColumn("age", F.row_number().over(latest_first)).where("age = 1").drop("age")
+
+
+def append(rows: DataFrame, catalogue: Catalogue, table: str) -> None:
+    """Later rows supersede earlier ones, as appending is many times faster than a merge."""
+    batch = max(gallery.next_batch(catalogue), gallery.greatest(catalogue, table, "batch") + 1)
+    tables.write(rows.withColumn("batch", F.lit(batch)).coalesce(1), catalogue, table)
+    catalogue.refresh()
 
 
 def record(files: DataFrame, catalogue: Catalogue) -> None:
-    """Appended, as that is many times faster than a merge."""
-    last = gallery.greatest(catalogue, "video_files", "batch")
-    batch = F.lit(max(gallery.next_batch(catalogue), last + 1))
-    tables.write(files.withColumn("batch", batch).coalesce(1), catalogue, "video_files")
-    catalogue.refresh()
+    append(files, catalogue, "video_files")
 
 
 def with_presence(files: DataFrame) -> DataFrame:
