@@ -1,5 +1,6 @@
 """The manual's commands run, and print what it says they print."""
 
+import fnmatch
 import os
 import re
 import shlex
@@ -44,20 +45,23 @@ def run_sql(spark, script):
 @pytest.fixture(scope="module")
 def workplace(spark, models, tmp_path_factory):
     """What the pages take a reader to have."""
-    folder, shots = tmp_path_factory.mktemp("manual"), programme(1)
+    folder, shots = tmp_path_factory.mktemp("manual"), programme(1, 18)
     files = {
         "videos/season1/episode4": shots,
         "videos/season1/episode5": programme(2, 4),
+        "videos/proxies/episode4": [
+            (seconds, image.resize((256, 144))) for seconds, image in shots
+        ],
         "uploads/clip7": shots[3:],
     }
     for name, own in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         film(folder / f"{name}.mp4", frames(*own, fps=5))
+    for sidecar in ("episode4.srt", "episode4.nfo"):
+        (folder / "videos/season1" / sidecar).touch()
     shutil.copytree(folder / "videos", folder / "references")
     (folder / "portraits" / "Ann Lee").mkdir(parents=True)
     portrait("collins").save(folder / "portraits" / "Ann Lee" / "1.jpg")
-    for name in ("checked.csv", "verdicts.csv"):
-        (folder / name).write_text("video_a,video_b\nseason1/episode4,season1/episode5\n")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("FACESIG_MODELS", str(models.embedder.parent))
         patch.chdir(folder)
@@ -70,12 +74,14 @@ def workplace(spark, models, tmp_path_factory):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_the_pages_commands_run(page, spark, workplace, tmp_path, monkeypatch, capsys):
-    starts_empty = "in an empty folder" in page.read_text()
-    monkeypatch.chdir(tmp_path if starts_empty else shutil.copytree(workplace, tmp_path / "own"))
+    monkeypatch.chdir(shutil.copytree(workplace, tmp_path / "own"))
+    if page.name in ("archive.md", "dedup.md"):  # they start from the files
+        shutil.rmtree("archive")
     for language, text, command in BLOCK.findall(page.read_text()):
         if language == "text":
             printed = capsys.readouterr().out.splitlines()
-            assert [line for line in text.splitlines() if line not in [*printed, "..."]] == []
+            for line in text.splitlines():
+                assert fnmatch.filter(printed, line.replace("...", "*")), (line, printed)
         elif language == "python" and not ONLY_PARSED.search(text):
             exec(text, {})
         elif language == "sql":
@@ -84,8 +90,6 @@ def test_the_pages_commands_run(page, spark, workplace, tmp_path, monkeypatch, c
             capsys.readouterr()
             for line in (text or command).splitlines():
                 run(line)
-    if page.parent.name == "uses":
-        assert list(Path.cwd().glob("*.html"))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))

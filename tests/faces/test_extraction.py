@@ -150,7 +150,7 @@ def test_the_next_file_is_read_after_a_crash_or_hang(monkeypatch, programme, fau
     monkeypatch.setattr(isolation, "STALL_SECONDS", 1)
     with pytest.raises(UnreadableVideo, match=reason):
         isolation.isolated(*fault)
-    assert probe(DISK, programme) == ([Slice()], 320, 180, 14_400)
+    assert probe(DISK, programme) == ([Slice()], 320, 180, 14_400, 25)
 
 
 def test_slow_progress_is_no_hang(monkeypatch):
