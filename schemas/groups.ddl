@@ -3,7 +3,7 @@ video_id STRING
 keep BOOLEAN
 reason STRING
 path STRING      -- null, like the next three, for a video whose file is unknown
-bytes BIGINT
+bytes BIGINT     -- also null if the file is gone
 width INT
 height INT
 seconds DOUBLE

@@ -12,3 +12,4 @@ height INT
 gone BOOLEAN      -- the last scan of its folder did not find it
 checksum STRING   -- SHA-256 of all its bytes, once dedup has had to compare it with another
 frame_rate DOUBLE
+sound_hz INT      -- the sample rate of its best sound; 0 if it has none

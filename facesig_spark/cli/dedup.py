@@ -97,5 +97,5 @@ def _say(found: "Duplicates", catalogue: str) -> None:
 
 
 def _advice(row: Any) -> str:
-    file = f" ({row.path}, {row.width}x{row.height}, {size(row.bytes)})" if row.path else ""
+    file = f" ({row.path}, {row.width}x{row.height}, {size(row.bytes)})" if row.bytes else ""
     return shown(f"{'Keep' if row.keep else 'Spare'} {row.video_id}{file}: {row.reason}.")

@@ -7,6 +7,7 @@ from pyarrow.fs import FileSystem
 
 from facesig_spark.signature.quartets import MAX_SECONDS
 from facesig_spark.video.clock import WINDOW_MS
+from facesig_spark.video.containers import Bytes, opened
 from facesig_spark.video.decoding import first_picture
 from facesig_spark.video.faults import reading
 from facesig_spark.video.isolation import isolated
@@ -27,6 +28,7 @@ class Probe(NamedTuple):
     height: int
     length_ms: int  # as declared; 0 where the container can't be trusted to say
     frame_rate: float | None = None
+    sound_hz: int = 0  # the sample rate of its best sound; 0 if it has none
 
     @property
     def aspect(self) -> float:
@@ -35,15 +37,16 @@ class Probe(NamedTuple):
 
 def probe(filesystem: FileSystem, path: str, slice_ms: int = SLICE_MS) -> Probe:
     """Raises `UnreadableVideo` if the file is at fault. Failures of storage pass through."""
-    ((width, height, length_ms, rate),) = isolated(_size_and_length, filesystem, path)
+    (found,) = isolated(_described, filesystem, path)
     step = slice_ms + -slice_ms % WINDOW_MS
-    edges = range(step, min(length_ms, MAX_SECONDS * 1000) - step // 2, step)
-    return Probe(list(map(Slice, [0, *edges], [*edges, None])), width, height, length_ms, rate)
+    edges = range(step, min(found.length_ms, MAX_SECONDS * 1000) - step // 2, step)
+    return found._replace(slices=list(map(Slice, [0, *edges], [*edges, None])))
 
 
-def _size_and_length(
-    filesystem: FileSystem, path: str
-) -> Iterator[tuple[int, int, int, float | None]]:
+def _described(filesystem: FileSystem, path: str) -> Iterator[Probe]:
     with reading(filesystem, path) as file:
         picture, length_ms = first_picture(file)
-        yield *picture.size, length_ms, picture.frame_rate
+        with opened(Bytes(file, 0, file.size())) as source:
+            codecs = filter(None, (sound.codec_context for sound in source.container.streams.audio))
+            sound_hz = max((codec.sample_rate for codec in codecs), default=0)
+        yield Probe([], *picture.size, length_ms, picture.frame_rate, sound_hz)

@@ -150,7 +150,12 @@ def test_the_next_file_is_read_after_a_crash_or_hang(monkeypatch, programme, fau
     monkeypatch.setattr(isolation, "STALL_SECONDS", 1)
     with pytest.raises(UnreadableVideo, match=reason):
         isolation.isolated(*fault)
-    assert probe(DISK, programme) == ([Slice()], 320, 180, 14_400, 25)
+    assert probe(DISK, programme) == ([Slice()], 320, 180, 14_400, 25, 0)
+
+
+def test_a_probe_gives_the_sounds_sample_rate(tmp_path):
+    file = film(tmp_path / "talkie.mp4", frames((1, scene())), sound_seconds=1)
+    assert probe(DISK, str(file)).sound_hz == 8000
 
 
 def test_slow_progress_is_no_hang(monkeypatch):

@@ -12,6 +12,7 @@ HD, PROXY = (1920, 1080), (192, 108)
 
 def video(works, picture=HD, **others):
     about = {"width": picture[0], "height": picture[1], "is_measured": True, "is_gone": False}
+    about["sound_hz"] = 48_000
     return about | {"works": works, "bytes": len(works) * picture[0] * 1000} | others
 
 
@@ -84,6 +85,13 @@ def test_a_starved_enlargement_does_not_replace_its_source():
     assert groups.keep.all()
 
 
+@pytest.mark.parametrize("sound_hz", [0, 8000])
+def test_the_only_good_sound_is_not_spare(sound_hz):
+    groups, _ = advice({"a": video("A", sound_hz=sound_hz), "b": video("A", PROXY)})
+    assert groups.keep.all() and "sound" in groups.reason["b"]
+    assert spares(advice({"a": video("A", sound_hz=sound_hz), "b": video("A")})[0]) == {"a": "b"}
+
+
 def test_the_longer_of_two_equals_is_kept_though_it_is_a_little_smaller():
     groups, _ = advice({"cut": video("ABC", bytes=4100), "whole": video("ABCD", bytes=4000)})
     assert spares(groups) == {"cut": "whole"}
@@ -91,7 +99,7 @@ def test_the_longer_of_two_equals_is_kept_though_it_is_a_little_smaller():
 
 def test_a_file_that_is_gone_is_never_kept_and_its_better_picture_is_never_spare():
     groups, _ = advice({"a": video("A", is_gone=True), "b": video("A")})
-    assert spares(groups) == {"a": "b"}
+    assert spares(groups) == {"a": "b"} and pd.isna(groups.bytes["a"])
     groups, _ = advice({"a": video("A", is_gone=True), "b": video("A", PROXY)})
     assert groups.keep.to_dict() == {"b": True}
     groups, _ = advice({"a": video("A", is_gone=True), "b": video("A", is_gone=True)})

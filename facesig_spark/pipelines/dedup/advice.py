@@ -34,7 +34,7 @@ def groups_and_covered(
         rows = rows.join(_each(links, _others(F.lit(True)).alias(name)), "video_id", how="left")
         rows = rows.withColumn(name, F.coalesce(name, F.array().cast("array<string>")))
     rows = rows.select(
-        *("video_id", "path", "bytes", "width", "height", "is_measured", "checksum"),
+        *("video_id", "path", "bytes", "width", "height", "sound_hz", "is_measured", "checksum"),
         *("duplicates", "is_in_one_other", "shared", "foes", "reframed"),
         (F.col("start_ms") / 1000).alias("start"),
         (F.col("end_ms") / 1000).alias("end"),

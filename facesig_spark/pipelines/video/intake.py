@@ -159,4 +159,5 @@ def _about(item: Surveyed, length_ms: int | None) -> dict[str, Any]:
         "height": item.probe.height,
         "gone": False,
         "frame_rate": item.probe.frame_rate,
+        "sound_hz": item.probe.sound_hz,
     }

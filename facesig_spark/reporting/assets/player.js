@@ -62,6 +62,7 @@ class Player {
   }
 
   seek(time, tolerance = 0) {
+    if (!this.video.seekable.length) return; // another file is still loading
     const wanted = Math.min(this.origin + Math.max(0, time), this.video.seekable.end(0));
     if (Math.abs(this.video.currentTime - wanted) <= tolerance) return;
     this.video.currentTime = wanted;

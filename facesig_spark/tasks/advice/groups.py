@@ -69,7 +69,8 @@ def group_rows(videos: Videos, keepers: Mapping[str, str]) -> Iterator[dict[str,
             "reason": reason,
             "seconds": round(video.seconds, 1),
             "own_seconds": round(sum(video.gaps(video.shared), 0.0), 1),
-        } | {key: getattr(video, key) for key in ("video_id", "path", "bytes", "width", "height")}
+            "bytes": None if video.is_gone else video.bytes,  # deleting it would free nothing
+        } | {key: getattr(video, key) for key in ("video_id", "path", "width", "height")}
 
 
 def _advantage(keeper: Holding, spare: Holding) -> str | None:

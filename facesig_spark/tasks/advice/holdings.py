@@ -11,6 +11,7 @@ SLACK_SECONDS_IN_A_FILE, SLACK_SECONDS_IN_A_TABLE = 2.0, 15.0
 # A picture is clearly worse below these shares. 1920 x 1088 is no better than 1920 x 1080, and
 # codecs of one age differ by less than half.
 LEAST_PIXELS, LEAST_BIT_RATE = 0.9, 0.5
+LEAST_SOUND_HZ = 0.4  # a telephone's 8 kHz beside 44 is clearly worse, and 22 beside 48 is not
 
 Span = tuple[float, float]
 
@@ -24,6 +25,7 @@ class Holding:
     bytes: int | None
     width: int | None
     height: int | None
+    sound_hz: int | None
     is_measured: bool  # its file's length and picture are known
     is_gone: bool
     checksum: str | None
@@ -84,4 +86,6 @@ def objection(video: Holding, other: Holding) -> str | None:
         return f"its picture is larger than that of {name}"
     if other.bit_rate < LEAST_BIT_RATE * video.bit_rate:
         return f"its bit rate is more than twice that of {name}"
+    if (other.sound_hz or 0) < LEAST_SOUND_HZ * (video.sound_hz or 0):
+        return f"it has {'better sound than' if other.sound_hz else 'sound, unlike'} {name}"
     return None
