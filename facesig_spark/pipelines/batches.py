@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark import StorageLevel
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import to_arrow_schema
 
@@ -85,6 +85,11 @@ def whole_groups(batches: Iterable[pa.RecordBatch], key: str) -> Iterator[pa.Tab
         held.append(batch)
     if held:
         yield pa.Table.from_batches(held)
+
+
+def each_of(count: int) -> Column:
+    """Repeats its row with each number below `count`."""
+    return F.explode(F.sequence(F.lit(0), F.lit(count - 1)))
 
 
 def distribute(spark: SparkSession, items: Sequence[Any], tasks: int) -> DataFrame:

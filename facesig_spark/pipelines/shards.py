@@ -9,7 +9,7 @@ from functools import partial
 from typing import NamedTuple
 
 import pyarrow as pa
-from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from facesig_spark.catalogue import sharding, tables
@@ -18,6 +18,7 @@ from facesig_spark.catalogue.sharding import Shard
 from facesig_spark.pipelines.batches import (
     computed,
     distribute,
+    each_of,
     map_batches,
     parallelism,
     task_items,
@@ -68,7 +69,7 @@ def join(
     homes = _homes(spark, shards, among) if len(shards) > FEW_SHARDS else None
     holds_labels = catalogue.has_labels()
     if homes is None or settings.exhaustive or holds_labels or _has_labels(queries):
-        queries = queries.withColumn("shard", _each_of(len(shards)))
+        queries = queries.withColumn("shard", each_of(len(shards)))
     else:
         queries = _routed(queries, tables.read(spark, catalogue, "quartets"), homes, len(shards))
 
@@ -81,8 +82,8 @@ def join(
 
     rows = side(queries.withColumn("slice", F.pmod(F.hash("video_id"), F.lit(slices))), True)
     if among is not None:
-        ids = _ids(among).withColumn("shard", _each_of(len(shards))) if homes is None else homes
-        rows = rows.unionByName(side(_blank(ids).withColumn("slice", _each_of(slices)), False))
+        ids = _ids(among).withColumn("shard", each_of(len(shards))) if homes is None else homes
+        rows = rows.unionByName(side(_blank(ids).withColumn("slice", each_of(slices)), False))
     order = longest_first(F.col("end_ms") - F.col("start_ms"), "video_id")
     rows = rows.repartitionById(len(shards) * slices, "task")
     rows = rows.sortWithinPartitions("is_query", *order)
@@ -138,10 +139,6 @@ def _blank(ids: DataFrame) -> DataFrame:
         | dict.fromkeys(("persons", "counts"), F.array())
         | dict.fromkeys(("starts", "ends", "confidences"), nothing)
     )
-
-
-def _each_of(count: int) -> Column:
-    return F.explode(F.sequence(F.lit(0), F.lit(count - 1)))
 
 
 def score(joined: Joined, search: Search) -> DataFrame:

@@ -12,6 +12,7 @@ from facesig_spark.catalogue.folder import Catalogue
 from facesig_spark.pipelines.batches import computed, map_batches
 from facesig_spark.pipelines.dedup.relations import MOSTLY
 from facesig_spark.pipelines.dedup.self_join import HOLDERS
+from facesig_spark.pipelines.dedup.verdicts import PAIR, without
 from facesig_spark.pipelines.video import known_files
 from facesig_spark.sources.failures import blaming, retried
 from facesig_spark.sources.video_files import checksum, file_at
@@ -94,9 +95,7 @@ def with_identical(segments: DataFrame, holdings: DataFrame) -> DataFrame:
         .where("place_a < place_b")
         .withColumns({"speed": F.lit(1.0), "evalue": F.lit(0.0)})
     )
-    pair = identical.select("video_a", "video_b")
-    either_way = pair.union(pair.select("video_b", "video_a"))
-    others = segments.join(either_way, ["video_a", "video_b"], how="left_anti")
+    others = without(segments, identical.select(PAIR))
     return others.unionByName(identical, allowMissingColumns=True).select(segments.columns)
 
 

@@ -3,10 +3,10 @@
 import math
 from functools import partial
 
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from facesig_spark.pipelines.batches import computed, map_batches, parallelism
+from facesig_spark.pipelines.batches import computed, each_of, map_batches, parallelism
 from facesig_spark.signature.order import longest_first
 from facesig_spark.tasks.motion import finding
 from facesig_spark.tasks.motion.combining import SURE_SCORE
@@ -44,17 +44,13 @@ def places(
         {"slice": F.pmod(F.hash("video_id", "start_ms"), F.lit(slices)), "is_query": F.lit(True)}
     )
     rows = (
-        held.withColumn("slice", _each_of(slices))
-        .unionByName(asked.withColumn("shard", _each_of(shards)), allowMissingColumns=True)
+        held.withColumn("slice", each_of(slices))
+        .unionByName(asked.withColumn("shard", each_of(shards)), allowMissingColumns=True)
         .withColumn("task", F.col("shard") * slices + F.col("slice"))
         .repartitionById(shards * slices, "task")
         .sortWithinPartitions("is_query", *longest_first(F.col("length_ms"), "video_id"))
     )
     return map_batches(rows, partial(finding.places, only_seniors), finding.PLACES)
-
-
-def _each_of(count: int) -> Column:
-    return F.explode(F.sequence(F.lit(0), F.lit(count - 1)))
 
 
 def capacities(clips: DataFrame) -> DataFrame:
