@@ -15,7 +15,9 @@ from facesig_spark.errors import InputError
 from facesig_spark.video.isolation import ISOLATED
 
 GPU = "CUDAExecutionProvider"
-PROVIDERS = (GPU, "CPUExecutionProvider")
+# TF32 keeps 10 bits of each number, and a search for the fastest convolution is made again for
+# each size of batch.
+GPU_OPTIONS = {"use_tf32": "0", "cudnn_conv_algo_search": "HEURISTIC"}
 GPU_BATCH_SIZE = 32
 
 onnxruntime.disable_telemetry_events()  # for a program that loaded it before it imported facesig
@@ -49,7 +51,10 @@ def load_network(file: Path) -> onnxruntime.InferenceSession:
     options.log_severity_level = 3
     if ISOLATED in os.environ:  # it changes the arithmetic of everything else in the thread
         options.add_session_config_entry("session.set_denormal_as_zero", "1")
-    providers = [name for name in PROVIDERS if name in onnxruntime.get_available_providers()]
+    providers: list[str | tuple[str, dict[str, str]]] = ["CPUExecutionProvider"]
+    if GPU in onnxruntime.get_available_providers():
+        onnxruntime.preload_dlls()  # pip puts CUDA's libraries where the loader does not look
+        providers.insert(0, (GPU, GPU_OPTIONS))
     return onnxruntime.InferenceSession(model.SerializeToString(), options, providers)
 
 
