@@ -8,11 +8,20 @@ from footage import episode, noisy, part, signatures, spliced
 from judging import LENIENT, SERIES, SOURCE, accepted, bounds, copies
 from patterns import as_a_dialogue, as_a_panel, on_a_beat, on_a_grid
 
-from facesig_spark.matching.compiled.vectors import BYTES
+from facesig_spark.matching.compiled.bits import ROW_BITS, WORDS
 from facesig_spark.matching.score.assignment import assigned, best_assignment
 from facesig_spark.matching.search import search
+from facesig_spark.matching.shortlist.edge_counts import (
+    MARGIN,
+    MOST_EDGES,
+    MOST_ROWS,
+    counted_edges,
+    fold,
+    mark_columns,
+    new_table,
+)
 from facesig_spark.matching.shortlist.probes import make_probes
-from facesig_spark.matching.shortlist.rough_sums import ROUGH_NAT, new_rough, rough_peak, sum_groups
+from facesig_spark.matching.shortlist.pruning import USUAL
 from facesig_spark.matching.shortlist.timeline import EDGE_BINS
 from facesig_spark.matching.speeds import speed_groups
 
@@ -139,22 +148,37 @@ def test_regular_patterns_make_no_false_matches(pattern, seconds):
     assert accepted(queries, videos, max_evalue=LENIENT).empty
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_the_rough_sums_are_the_plain_sums_with_each_edge_within_a_second(seed):
+@pytest.mark.parametrize("seed", range(12))
+def test_counting_in_bits_marks_the_columns_that_plain_counting_does(seed):
     rng = np.random.default_rng(seed)
-    query = signatures(part(episode(seed), 100, 200))
+    query = signatures(part(episode(seed), 100, 100 + rng.integers(20, 300)))
     probes = make_probes(query, np.ones(len(query.person), np.int64), speed_groups(False), 64)
-    rough, terms = new_rough(probes), np.arange(2, probes.edges.first[1])
-    assert 20 < len(terms) < 127
-    for variant in range(3):
-        shifts = probes.edges.shift[variant * len(probes.edges.curve) + terms]
-        places = (terms & 1) * EDGE_BINS + shifts + rng.integers(512, 512 + BYTES)
-        rough.curves[:] = 0
-        for blur in (-1, 0, 1) if variant else (0,):
-            rough.curves[places + blur] = 1
-        groups = sum_groups(probes, 0, 512, 512 + 3 * BYTES, rough)
-        assert rough_peak(rough, groups, 512) == pytest.approx(len(terms) / ROUGH_NAT)
-        assert rough_peak(rough, groups, 512 + 2 * BYTES) < len(terms) / ROUGH_NAT
+    rows, curves = int(rng.integers(1, MOST_ROWS + 1)), rng.integers(0, 3, (2, EDGE_BINS), np.int16)
+    counted, table, marks = counted_edges(probes), new_table(), np.empty(WORDS, np.int64)
+    for kind, curve in enumerate(curves):
+        fold(table, kind, curve, 2.0, rows)
+    shifts = probes.edges.shift.reshape(3, -1)
+    distinct = {(shifts[0, term], term % 2): term for term in range(2, probes.edges.first[1])}
+    terms = [distinct[edge] for edge in sorted(distinct)]
+    terms = terms[max(0, len(terms) - MOST_EDGES) // 2 :][:MOST_EDGES]
+    seconds = MARGIN + np.arange(rows * ROW_BITS)
+    for variant, own in enumerate(shifts):
+        counts = sum(curves[term % 2, seconds + own[term]] == 2 for term in terms)
+        for least in (1, int(np.quantile(counts, 0.98)), counts.max(), len(terms)):
+            mark_columns(table, counted.words[0, variant], len(terms), least, rows, marks)
+            marked = np.unpackbits(marks.view(np.uint8), bitorder="little")
+            assert (marked == (counts.reshape(-1, rows).max(axis=1) >= least)).all()
+
+
+def test_the_sieve_of_a_large_catalogue_keeps_the_copies_that_an_open_one_does():
+    excerpts = [noisy(part(video, 300, 400), n, detector=0.5) for n, video in enumerate(SERIES)]
+    sides = signatures(*map(unnamed, excerpts)), signatures(*UNNAMED)
+
+    def found(vain_share):
+        segments = search(*sides, pruning=USUAL._replace(vain_share=vain_share, vain_sums=0))[0]
+        return set(segments[segments["nats"] > 20][["query", "video"]].tolist())
+
+    assert found(USUAL.vain_share) == found(1) and len(found(1)) > 0.9 * len(SERIES)
 
 
 def test_every_holder_of_footage_without_names_is_found():

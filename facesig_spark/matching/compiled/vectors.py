@@ -11,13 +11,13 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-WIDTH, WIDE, BYTES = 32, 128, 256
-_INT8, _INT16 = ir.IntType(8), ir.IntType(16)
+NARROW, WIDTH, WIDE = 16, 32, 128
+_INT16 = ir.IntType(16)
 
 Generated = tuple[Any, Callable[..., Any]]
 
 
-class _Arguments:
+class Arguments:
     """An intrinsic's arguments, by name, as the code that reads them."""
 
     def __init__(self, context: Any, builder: Any, names: str, signature: Any, values: Any) -> None:
@@ -39,7 +39,7 @@ class _Arguments:
         return self.builder.bitcast(pointer, vector.as_pointer())
 
 
-def _everywhere(builder: Any, scalar: Any, vector: Any) -> Any:
+def everywhere(builder: Any, scalar: Any, vector: Any) -> Any:
     one = builder.insert_element(vector(None), scalar, cgutils.int32_t(0))
     return builder.shuffle_vector(one, one, ir.VectorType(cgutils.int32_t, vector.count)(None))
 
@@ -52,8 +52,8 @@ def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     return builder.call(function, arguments)
 
 
-def _summing(width: int, item: Any) -> Any:
-    vector = ir.VectorType(item, width)
+def _summing(width: int) -> Any:
+    vector = ir.VectorType(_INT16, width)
 
     @intrinsic
     def sum_rows(
@@ -62,12 +62,11 @@ def _summing(width: int, item: Any) -> Any:
         """Store `width` sums in `out`, and return the greatest.
 
         Sum `i` is of `weight[k] * curves[at + rows[k] + i]` for `k` below `count`. `weight` may
-        be None. Sums of int16 wrap, so the difference of two running totals is exact. Sums of bytes
-        stop at their limits.
+        be None. Sums wrap, so the difference of two running totals is exact.
         """
 
         def generate(context: Any, builder: Any, signature: Any, values: list[Any]) -> Any:
-            given = _Arguments(
+            given = Arguments(
                 context, builder, "curves at rows weight count out", signature, values
             )
             total = cgutils.alloca_once_value(builder, vector(None))
@@ -79,23 +78,18 @@ def _summing(width: int, item: Any) -> Any:
                 addend = builder.load(source, align=1)
                 if weight != types.none:
                     factor = builder.load(given.pointer("weight", term.index))
-                    addend = builder.mul(addend, _everywhere(builder, factor, vector))
-                if item == _INT8:
-                    added = _call(builder, "sadd.sat", vector, builder.load(total), addend)
-                else:
-                    added = builder.add(builder.load(total), addend)
-                builder.store(added, total)
+                    addend = builder.mul(addend, everywhere(builder, factor, vector))
+                builder.store(builder.add(builder.load(total), addend), total)
             sums = builder.load(total)
             builder.store(sums, given.vector_pointer("out", cgutils.intp_t(0), vector), align=1)
-            return _call(builder, "vector.reduce.smax", item, sums)
+            return _call(builder, "vector.reduce.smax", _INT16, sums)
 
         return out.dtype(curves, types.intp, rows, weight, types.intp, out), generate
 
     return sum_rows
 
 
-sum_rows, sum_wide_rows = _summing(WIDTH, _INT16), _summing(WIDE, _INT16)
-sum_byte_rows = _summing(BYTES, _INT8)
+sum_narrow_rows, sum_rows, sum_wide_rows = map(_summing, (NARROW, WIDTH, WIDE))
 
 
 @intrinsic
@@ -104,11 +98,9 @@ def bits_at_least(_typing: Any, sums: Any, at: Any, least: Any) -> Generated:
     vector = ir.VectorType(_INT16, WIDTH)
 
     def generate(context: Any, builder: Any, signature: Any, values: list[Any]) -> Any:
-        given = _Arguments(context, builder, "sums at least", signature, values)
+        given = Arguments(context, builder, "sums at least", signature, values)
         row = builder.load(given.vector_pointer("sums", given.values["at"], vector), align=2)
-        reaches = builder.icmp_signed(
-            ">=", row, _everywhere(builder, given.values["least"], vector)
-        )
+        reaches = builder.icmp_signed(">=", row, everywhere(builder, given.values["least"], vector))
         return builder.zext(builder.bitcast(reaches, ir.IntType(WIDTH)), cgutils.intp_t)
 
     return types.intp(sums, types.intp, types.int16), generate

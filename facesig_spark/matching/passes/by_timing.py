@@ -6,7 +6,7 @@ from facesig_spark.matching.passes.base import Options, Pass, Sides, ranks
 from facesig_spark.matching.score.verify import SAME_LINE
 from facesig_spark.matching.shortlist.inverted_index import index_probes
 from facesig_spark.matching.shortlist.meetings import Meetings
-from facesig_spark.matching.shortlist.unnamed import scan_unnamed
+from facesig_spark.matching.shortlist.unnamed import new_sieve, scan_unnamed
 from facesig_spark.matching.shortlist.views import views_by_timing
 from facesig_spark.matching.shortlist.windows import BRIEF_PULSES, PART_PULSES
 from facesig_spark.matching.significance import SOME_LIKENESS
@@ -38,10 +38,11 @@ class ByTiming(Pass):
         self.meetings = Meetings(names, np.argsort(names), sides.hides, self.named_videos, index)
         is_brief = np.diff(self.probes.edges.first) <= 2 * BRIEF_PULSES + 2
         self.scope.before[is_brief & self.scope.is_part] = 0
+        self.sieve = new_sieve(self.probes, self.videos, options.pruning)
 
     def scan(self, between: tuple[int, int]) -> int:
         self.shortlist = scan_unnamed(
-            self.probes, self.meetings, self.videos, between, self.scope, self.shortlist
+            self.probes, self.meetings, self.videos, between, self.scope, self.sieve, self.shortlist
         )
         return between[1]
 

@@ -24,6 +24,10 @@ class Pruning(NamedTuple):
     # A query that has names follows a seed without them only if it promises more than this.
     # A mostly named one asks as much of its score.
     least_timing_score: float = 12.0
+    # Without names, a probe may take exact sums in vain at this share of all seconds and speeds.
+    # Among few videos that costs little, and it may take so many in all.
+    vain_share: float = 0.001
+    vain_sums: float = 3000
     patience: float = 32.0  # strong seeds that may fail before a probe asks for stronger
 
     def least_agreement(self, seen: np.ndarray) -> Floats:
@@ -46,6 +50,7 @@ RETRIEVAL = Pruning(
     promising=np.inf,
     promising_by_names=np.inf,
     least_timing_score=-np.inf,
+    vain_share=0.01,
 )
 # Steps, so that a pair's least agreement stays put as the catalogue grows.
 SELF_JOIN = Pruning((3_999, 4_000, 99_999, 100_000), (0.0625, 0.66, 0.66, 0.76), seeds=4)
@@ -57,6 +62,7 @@ def unless_exhaustive(pruning: Pruning, is_exhaustive: bool) -> Pruning:
         near_the_best=1.0,
         least_share=0.0,
         seeds=4 * pruning.seeds,
+        vain_share=1.0,
         patience=np.inf,
     )
     return none if is_exhaustive else pruning

@@ -31,7 +31,13 @@ from facesig_spark.matching.shortlist.seeds import (
     is_worth_keeping,
     keep,
 )
-from facesig_spark.matching.shortlist.sums import Scratch, best_speed, gather_edge_rows, new_scratch
+from facesig_spark.matching.shortlist.sums import (
+    Scratch,
+    best_speed,
+    gather_edge_rows,
+    new_scratch,
+    peak_second,
+)
 from facesig_spark.matching.shortlist.timeline import (
     MARGIN_CELLS,
     SECTION_CELLS,
@@ -175,8 +181,8 @@ def _compare_edges(
             tier = min(TIERS - 1, scratch.agreement[cell] * TIERS // FULL_AGREEMENT)
             shortlist.searched[probe, tier] += 1
             at = (MARGIN_CELLS + cell) * CELL
-            peak, variant = best_speed(timeline.edges, at, WIDTH, terms, scratch)
+            peak, variant = best_speed(timeline.edges, at, terms, scratch)
             score = peak - charge
             if is_worth_keeping(shortlist, probe, score):
-                place = Place(probe, section.video, section.origin + at, tier)
-                keep(shortlist, place, variant, score, scratch.sums[variant][:WIDTH])
+                centre = section.origin + at + peak_second(scratch.sums[variant])
+                keep(shortlist, Place(probe, section.video, centre, tier), variant, score)

@@ -35,7 +35,7 @@ class Shortlist(NamedTuple):
 class Place(NamedTuple):
     probe: int
     video: int
-    first_second: int
+    centre: int
     tier: int
 
 
@@ -77,8 +77,7 @@ def is_worth_keeping(shortlist: Shortlist, probe: int, score: float) -> bool:
 
 
 @inner
-def keep(shortlist: Shortlist, place: Place, variant: int, score: float, sums: Ints) -> None:
-    """Keep the peak of `sums`, which has a value for each second from the place's first."""
+def keep(shortlist: Shortlist, place: Place, variant: int, score: float) -> None:
     if score >= STRONG_SCORE:
         seed = shortlist.strong[shortlist.strong_count[0]]
         shortlist.strong_count[0] += 1
@@ -88,8 +87,5 @@ def keep(shortlist: Shortlist, place: Place, variant: int, score: float, sums: I
         while rank and best[rank - 1].score < score:
             best[rank], rank = best[rank - 1], rank - 1
         seed = best[rank]
-    second = 0
-    for other in range(len(sums)):
-        second = other if sums[other] > sums[second] else second
-    seed.probe, seed.video, seed.centre = place.probe, place.video, place.first_second + second
+    seed.probe, seed.video, seed.centre = place.probe, place.video, place.centre
     seed.variant, seed.tier, seed.score = variant, place.tier, score

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from facesig_spark.matching.compiled.jit import inlined, kernel
-from facesig_spark.matching.compiled.vectors import WIDE, sum_rows, sum_wide_rows
+from facesig_spark.matching.compiled.vectors import WIDTH, sum_rows
 from facesig_spark.matching.shortlist.probes import Probes, Terms
 from facesig_spark.matching.shortlist.timeline import CAST_CELLS, NAT
 from facesig_spark.signature.arrays import Ints
@@ -32,7 +32,7 @@ def new_scratch(probes: Probes) -> Scratch:
         rows=np.empty((variants, terms), np.int32),
         weight=np.empty(terms, np.int16),
         agreement=np.empty(CAST_CELLS, np.int16),
-        sums=np.empty((variants, WIDE), np.int16),
+        sums=np.empty((variants, WIDTH), np.int16),
     )
 
 
@@ -53,20 +53,22 @@ def gather_edge_rows(edges: Terms, probe: int, curve_at: Ints, scratch: Scratch)
 
 
 @inlined
-def best_speed(
-    curves: Ints, at: int, width: int, terms: int, scratch: Scratch
-) -> tuple[float, int]:
-    """The greatest sum in the `width` seconds from `at`, roughly in nats, and its speed's variant.
+def best_speed(curves: Ints, at: int, terms: int, scratch: Scratch) -> tuple[float, int]:
+    """The greatest sum in the WIDTH seconds from `at`, roughly in nats, and its speed's variant.
 
-    `width` is WIDTH or WIDE. Each second's sum is left in `scratch.sums`.
+    Each second's sum is left in `scratch.sums`.
     """
     peak, best = -(2**20), 0
     for variant in range(len(scratch.rows)):
         rows, sums = scratch.rows[variant], scratch.sums[variant]
-        if width == WIDE:
-            greatest = sum_wide_rows(curves, at, rows, None, terms, sums)
-        else:
-            greatest = sum_rows(curves, at, rows, None, terms, sums)
-        value = greatest - OFF_SPEED * (variant > 0)
+        value = sum_rows(curves, at, rows, None, terms, sums) - OFF_SPEED * (variant > 0)
         peak, best = (value, variant) if value > peak else (peak, best)
     return peak / NAT, best
+
+
+@inlined
+def peak_second(sums: Ints) -> int:
+    second = 0
+    for other in range(len(sums)):
+        second = other if sums[other] > sums[second] else second
+    return second
