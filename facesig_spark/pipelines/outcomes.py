@@ -30,8 +30,8 @@ def concluded(rows: DataFrame, settings: Settings) -> DataFrame:
         "nats_per_edge": F.when(F.col("accepted"), _two_digits(F.col("nats_per_edge"))),
         "strangers": F.when(F.col("accepted"), F.round("strangers", 2)),
     }
-    bins = rows.where("rank = 1").withColumns(steps).groupBy(*steps).count().collect()
-    step, nats_per_edge, strangers, count = np.array(bins, float).reshape(-1, 4).T
+    bins = rows.where("rank = 1").withColumns(steps).groupBy(*steps).count().toArrow()
+    step, nats_per_edge, strangers, count = (column.to_numpy() for column in bins.columns)
     evalues, queries = np.exp(step / STEPS_PER_NAT), int(count.sum())
     is_match = ~np.isnan(step)
     greatest = _greatest(evalues[is_match], count[is_match], queries, settings)

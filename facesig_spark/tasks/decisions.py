@@ -35,9 +35,7 @@ OTHER_NAMES = "the timing fits, but many of the names differ"
 RUN_TOO_LARGE = "not sure enough for a run with so few copies among its queries"
 TOO_LITTLE = "too little to go on: a copy this short or this noisy could be missed"
 DOUBTS = (RUNNING_ORDER, OTHER_NAMES)
-_REASONS = pa.array(
-    [None, NO_FACES, EMPTY, TOO_PLAIN, NOTHING_ALIKE, CHANCE, LOW_SIMILARITY, *DOUBTS]
-)
+_REASONS = (None, NO_FACES, EMPTY, TOO_PLAIN, NOTHING_ALIKE, CHANCE, LOW_SIMILARITY, *DOUBTS)
 
 
 def decide(
@@ -83,7 +81,7 @@ def decide(
         "rank": np.concatenate([rank, np.ones(len(unmatched), int)]),
         "accepted": reasons == 0,
         "assignment": segments["assignment"].take(row),
-        "reason": _REASONS.take(reasons),
+        "reason": pa.array(_REASONS).take(reasons),
         "stretch": _stretches(judged, reason == 0).take(row),
     }
 
@@ -107,7 +105,7 @@ def _reason_against(judged: Judged, is_chance: np.ndarray) -> np.ndarray:
 def _reason(*causes: tuple[np.ndarray, str]) -> np.ndarray:
     """The first that applies to each row, as an index into _REASONS."""
     return np.select(
-        [flags for flags, _ in causes], [_REASONS.index(text).as_py() for _, text in causes]
+        [flags for flags, _ in causes], [_REASONS.index(text) for _, text in causes]
     )
 
 

@@ -93,6 +93,36 @@ sum_narrow_rows, sum_rows, sum_wide_rows = map(_summing, (NARROW, WIDTH, WIDE))
 
 
 @intrinsic
+def add_ramp(_typing: Any, values: Any, at: Any, base: Any, slope: Any, flat: Any) -> Generated:
+    """Add `base + slope * max(0, i - flat)` to the int32 `values[at + i]`, for `i` below WIDTH."""
+    vector = ir.VectorType(cgutils.int32_t, WIDTH)
+
+    def generate(context: Any, builder: Any, signature: Any, values: list[Any]) -> None:
+        given = Arguments(context, builder, "values at base slope flat", signature, values)
+        base, slope, flat = (everywhere(builder, scalar, vector) for scalar in values[2:])
+        run = builder.sub(vector([*range(WIDTH)]), flat)
+        ramp = builder.mul(slope, _call(builder, "smax", vector, run, vector(None)))
+        place = given.vector_pointer("values", given.values["at"], vector)
+        added = builder.add(builder.load(place, align=4), builder.add(base, ramp))
+        builder.store(added, place, align=4)
+
+    return types.void(values, types.intp, *[types.int32] * 3), generate
+
+
+@intrinsic
+def copy_narrow(_typing: Any, source: Any, first: Any, target: Any, at: Any) -> Generated:
+    """`target[at : at + NARROW] = source[first : first + NARROW]`, of int16."""
+    vector = ir.VectorType(_INT16, NARROW)
+
+    def generate(context: Any, builder: Any, signature: Any, values: list[Any]) -> None:
+        given = Arguments(context, builder, "source first target at", signature, values)
+        row = builder.load(given.vector_pointer("source", given.values["first"], vector), align=2)
+        builder.store(row, given.vector_pointer("target", given.values["at"], vector), align=2)
+
+    return types.void(source, types.intp, target, types.intp), generate
+
+
+@intrinsic
 def bits_at_least(_typing: Any, sums: Any, at: Any, least: Any) -> Generated:
     """Bit `i` says whether `sums[at + i]` reaches `least`, for `i` below WIDTH."""
     vector = ir.VectorType(_INT16, WIDTH)

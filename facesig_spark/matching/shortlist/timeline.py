@@ -17,8 +17,10 @@ from typing import NamedTuple
 import numpy as np
 
 from facesig_spark.matching.compiled.jit import inner, kernel
+from facesig_spark.matching.compiled.vectors import NARROW, copy_narrow
 from facesig_spark.matching.lanes import MS, first_at_least
 from facesig_spark.matching.shortlist.probes import CELL, add_presence
+from facesig_spark.matching.shortlist.running_totals import add_total, no_bends, spread
 from facesig_spark.signature.arrays import Floats, Ints, Records, Signatures
 
 SECTION_CELLS = 256
@@ -34,12 +36,12 @@ LONG = 20.0  # seconds: a longer pulse counts no more than this
 REACH = 5  # seconds over which an edge is felt
 ANYONES_EDGE, NOBODYS_EDGE, ANYONES_REACH = 1.6, -0.6, 1.3  # nats, nats and seconds
 ANYONE_AT = 3 * EDGE_BINS  # where those two curves begin, after slot 0's
-BUMP_BINS = 16  # twice that and more: one vector
 
 
 def _bump(late: float) -> Floats:
-    seconds = np.arange(BUMP_BINS) - REACH
-    return 1.25 * np.exp(-0.5 * ((seconds - late) / 1.5) ** 2) + 1.1 * np.exp(-(seconds**2))
+    seconds = np.arange(2 * NARROW) - REACH
+    nats = 1.25 * np.exp(-0.5 * ((seconds - late) / 1.5) ** 2) + 1.1 * np.exp(-(seconds**2))
+    return nats * (seconds <= REACH)
 
 
 BUMPS = (NAT * np.array([_bump(late=0.7), _bump(late=0.0)])).astype(np.int16)
@@ -94,7 +96,7 @@ def draw(timeline: Timeline, videos: Signatures, slot: Ints, section: Section) -
     video, origin, cells = section.video, float(section.origin), section.cells + 2 * MARGIN_CELLS
     bins = cells * CELL
     lanes = range(videos.first_lane[video], videos.first_lane[video + 1])
-    everyone, charge = np.zeros(cells + 1), np.zeros(bins + 2, np.float32)
+    everyone, bends, curves = np.zeros(cells + 1), no_bends(cells), timeline.edges
     timeline.edges[ANYONE_AT : ANYONE_AT + 2 * EDGE_BINS] = int(NAT * NOBODYS_EDGE)
     for lane in lanes:
         for pulse in _pulses_on(videos, lane, origin, bins):
@@ -102,12 +104,13 @@ def draw(timeline: Timeline, videos: Signatures, slot: Ints, section: Section) -
             _draw_anyones_edge(timeline.edges, ANYONE_AT, start)
             _draw_anyones_edge(timeline.edges, ANYONE_AT + EDGE_BINS, end)
             add_presence(everyone, start, end)
-            _add_level(charge, start, end, SHOWN_SECOND * min(end - start, LONG) + SHOWN_PULSE)
+            spread(bends, start, end, NAT * (SHOWN_SECOND * min(end - start, LONG) + SHOWN_PULSE))
     timeline.edges_at[0], timeline.edges_at[1] = EDGE_BINS, 2 * EDGE_BINS
-    _draw_running_total(timeline.edges, 2 * EDGE_BINS, EDGE_BINS, charge, everyone)
+    curves[EDGE_BINS:ANYONE_AT] = 0
+    add_total(bends, curves[2 * EDGE_BINS :], curves[EDGE_BINS:])
 
     drawn = 0
-    own, level = np.zeros(cells + 1), np.zeros(bins + 2, np.float32)
+    own = np.zeros(cells + 1)
     for lane in lanes:
         pulses = _pulses_on(videos, lane, origin, bins)
         if slot[lane] == 0 or len(pulses) == 0:
@@ -117,20 +120,20 @@ def draw(timeline: Timeline, videos: Signatures, slot: Ints, section: Section) -
         timeline.cast_at[slot[lane]] = cast_at
         timeline.edges_at[2 * slot[lane]] = starts_at
         timeline.edges_at[2 * slot[lane] + 1] = starts_at + EDGE_BINS
-        own[:], level[:] = 0.0, 0.0
+        own[:] = 0.0
         for pulse in pulses:
             start, end = _clipped(videos, pulse, origin, bins)
             add_presence(own, start, end)
-            _add_level(level, start, end, SHARED_SECOND * min(end - start, LONG))
+            spread(bends, start, end, NAT * SHARED_SECOND * min(end - start, LONG))
         # A block of displacements moves a query's cell across two of the timeline's.
         for cell in range(cells):
             share = (own[cell] + own[cell + 1]) / max(everyone[cell] + everyone[cell + 1], 1e-9)
             timeline.cast[cast_at + cell] = SHARE_UNIT * np.sqrt(share)
         timeline.cast[cast_at + cells : cast_at + CAST_CELLS] = 0
-        _draw_running_total(timeline.edges, starts_at, starts_at + EDGE_BINS, level, own)
         for kind, edge_ms in enumerate((videos.start_ms, videos.end_ms)):
             curve = timeline.edges[starts_at + kind * EDGE_BINS :][:bins]
             _draw_bumps(curve, edge_ms[pulses.start : pulses.stop], origin, BUMPS[kind])
+        add_total(bends, curves[starts_at:], curves[starts_at + EDGE_BINS :])
 
 
 @inner
@@ -153,35 +156,6 @@ def _clipped(videos: Signatures, pulse: int, origin: float, bins: int) -> tuple[
 
 
 @inner
-def _add_level(steps: Floats, start: float, end: float, nats: float) -> None:
-    """Spread `nats` over the pulse's bins, as a step up and a step down."""
-    first = int(start + 0.5)
-    last = max(first + 1, int(end + 0.5))
-    steps[first] += NAT * nats / (last - first)
-    steps[last] -= NAT * nats / (last - first)
-
-
-@inner
-def _draw_running_total(
-    curves: Ints, minus_at: int, plus_at: int, steps: Floats, presence: Floats
-) -> None:
-    level = total = 0  # in 1/1024ths
-    for cell in range(len(presence) - 1):
-        minus, plus = curves[minus_at + cell * CELL :], curves[plus_at + cell * CELL :]
-        if presence[cell] == 0 and (cell == 0 or presence[cell - 1] == 0):
-            for second in range(CELL):
-                minus[second] = -(total >> 10)
-            for second in range(CELL):
-                plus[second] = total >> 10
-            continue
-        changes = steps[cell * CELL :]
-        for second in range(CELL):
-            minus[second], plus[second] = -(total >> 10), total >> 10
-            level += int(np.rint(changes[second] * np.float32(1024)))
-            total += level
-
-
-@inner
 def _draw_anyones_edge(curves: Ints, at: int, time: float) -> None:
     for second in (int(time), int(time) + 1):
         nats = ANYONES_EDGE - (ANYONES_EDGE - NOBODYS_EDGE) * abs(second - time) / ANYONES_REACH
@@ -191,19 +165,12 @@ def _draw_anyones_edge(curves: Ints, at: int, time: float) -> None:
 @inner
 def _draw_bumps(curve: Ints, edge_ms: Ints, origin: float, bump: Ints) -> None:
     """Each second feels only the nearest edge, so a crowd of edges earns no more than one."""
-    reached = 0
+    curve[:], previous = 0, -2 * NARROW
     for pulse in range(len(edge_ms)):
         first = int(edge_ms[pulse] * MS - origin + 0.5) - REACH
-        limit = first + 2 * REACH + 1
-        if pulse + 1 < len(edge_ms):
-            limit = min(
-                limit, (first + REACH + int(edge_ms[pulse + 1] * MS - origin + 0.5)) // 2 + 1
-            )
-        if 0 <= first <= len(curve) - BUMP_BINS:  # no window reaches the timeline's very ends
-            felt = curve[first:]
-            low, high = np.int16(max(0, reached - first)), np.int16(limit - first)
-            for second in range(BUMP_BINS):
-                felt[second] += bump[second] * (
-                    (low <= np.int16(second)) & (np.int16(second) < high)
-                )
-        reached = max(reached, limit)
+        own_from = max(
+            first, (previous + first) // 2 + REACH + 1
+        )  # over the last one's tail
+        if 0 <= first <= len(curve) - 2 * NARROW:  # no window reaches the timeline's very ends
+            copy_narrow(bump, own_from - first, curve, own_from)
+            previous = first
