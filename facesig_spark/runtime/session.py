@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import NoReturn
 
 import pyspark
-from py4j.java_gateway import JavaClass, JVMView
 from py4j.protocol import Py4JJavaError
 from pyspark import SparkConf, SparkContext
 from pyspark.errors import PySparkRuntimeError
@@ -90,8 +89,6 @@ def session(
         raise
     if threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGINT, partial(_interrupt, spark.sparkContext))
-    if conf.get("spark.python.daemon.module") == _DAEMON:
-        threading.Thread(target=_wake_daemon, args=[spark.sparkContext], daemon=True).start()
     if s3:
         _complete_s3_settings(spark)
     # Shuffle files hold names and embeddings, and Spark leaves their folders open to every user.
@@ -109,12 +106,6 @@ def _interrupt(context: SparkContext, *_: object) -> NoReturn:
     with suppress(Exception):
         context.cancelAllJobs()
     raise KeyboardInterrupt
-
-
-def _wake_daemon(context: SparkContext) -> None:
-    """It then loads its libraries on one core, while Spark makes its first plan on another."""
-    with suppress(Exception):  # the session has ended already
-        context.parallelize([], 1).count()
 
 
 def _complete_s3_settings(spark: SparkSession) -> None:
@@ -161,18 +152,7 @@ def _launch_quietly(conf: dict[str, str]) -> None:
             check_java()
             log.seek(0)
             raise FacesigError(f"Spark did not start:\n{log.read()[-2000:]}") from error
-    gateway.jvm.__class__ = _RememberedClasses
     SparkContext._ensure_initialized(gateway=gateway)
-
-
-class _RememberedClasses(JVMView):
-    """pyspark looks a class up for every column that it makes, and Java searches all its jars."""
-
-    def __getattr__(self, name: str) -> object:
-        found = super().__getattr__(name)
-        if isinstance(found, JavaClass):
-            setattr(self, name, found)
-        return found
 
 
 def _add_to_running_jvm(s3: bool, delta: bool) -> list[Path]:
