@@ -9,8 +9,8 @@ from facesig_spark.matching.shortlist.timeline import EDGE_BINS, NAT
 from facesig_spark.signature.arrays import Ints
 
 BLUR = 0.5  # seconds: timing noise, and the rounding of a probe's edges to whole seconds
-WIDE_BLUR, WIDE_SHARE = 1.2, 0.35  # and so many edges are less precise
-UNPAIRED = 0.25  # the share of a copy's edges that have no partner
+WIDE_BLUR, WIDE_SHARE = 1.1, 0.3  # and so many edges are less precise
+UNPAIRED = 0.2  # the share of a copy's edges that have no partner
 SURROUNDINGS = 24  # seconds on each side, over which the rate of edges is taken
 MET = 0.1 * NAT  # an edge that earns this much has met another
 

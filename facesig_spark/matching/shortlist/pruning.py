@@ -27,7 +27,7 @@ class Pruning(NamedTuple):
     # Without names, a probe may take exact sums in vain at this share of all seconds and speeds.
     # Among few videos that costs little, and it may take so many in all.
     vain_share: float = 0.001
-    vain_sums: float = 3000
+    vain_sums: float = 10_000
     patience: float = 32.0  # strong seeds that may fail before a probe asks for stronger
 
     def least_agreement(self, seen: np.ndarray) -> Floats:
