@@ -21,7 +21,7 @@ def video(seconds):
 def test_short_clips_share_batches_and_tasks_and_the_last_tasks_are_short():
     clips = [video(5) for _ in range(400)]
     assert list(batches_of(clips, cores=2)) == [clips]
-    assert list(batches_of(clips, cores=1)) == [clips[:100], clips[100:]]
+    assert list(batches_of(2 * clips, cores=1)) == [clips[:100], clips[100:] + clips]
     tasks = tasks_of([*clips, video(1500)], cores=2)
     assert len({(one.file, one.part) for task in tasks for one in task}) == 405
     assert [len(task) for task in tasks[:6]] == [1] * 5 + [50]
@@ -30,7 +30,7 @@ def test_short_clips_share_batches_and_tasks_and_the_last_tasks_are_short():
 
 def test_a_long_file_that_cannot_be_sliced_has_company_for_the_other_cores():
     stream = video(3000)._replace(probe=Probe([Slice()], 640, 360, 3_000_000))
-    first, _ = batches_of([stream, *(video(100) for _ in range(60))], cores=2)
+    first, _ = batches_of([stream, *(video(100) for _ in range(110))], cores=2)
     assert len(first) == 31
 
 

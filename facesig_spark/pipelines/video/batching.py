@@ -12,7 +12,7 @@ from facesig_spark.tasks.video.slices import SliceOfFile
 # The first batch is small, for an early commit and an early estimate of the time left. The last
 # ones take each core a minute or so, beside which a commit is short.
 FIRST_PER_CORE, GROWTH, MOST_PER_CORE = 600, 4, 2 * 3600
-LAST_PER_CORE = 900  # less is not worth a commit of its own, which costs a few core-seconds
+LAST_PER_CORE = 3600  # less is not worth a commit of its own, which holds all cores for seconds
 MOST_PER_BATCH = 200 * 3600  # its embeddings, about 100 MB, meet in one task
 LEAST_PER_TASK, MOST_PER_TASK = 30, 300
 OPENING = 1.0  # of a slice
