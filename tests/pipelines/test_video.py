@@ -224,6 +224,41 @@ def test_a_stranger_who_shares_a_person_takes_no_name(spark, catalogue, tmp_path
     assert shown.person["collins"] == shown.face_label["hopper"]
 
 
+def test_forget_spares_another_enrolled_human_who_shares_the_person(spark, tmp_path):
+    catalogue = tmp_path / "catalogue"
+    for who in ("hopper", "collins"):
+        filmed(tmp_path / "alone" / f"{who}.mp4", (3, scene(who)))
+        (tmp_path / "portraits" / who).mkdir(parents=True)
+        portrait(who).save(tmp_path / "portraits" / who / "1.png")
+    facesig.ingest(spark, catalogue, tmp_path / "alone")
+    facesig.enroll(spark, catalogue, tmp_path / "portraits")
+    take_all_faces_for_one_person(spark, Catalogue(catalogue))
+    before = facesig.export(spark, catalogue).toPandas().set_index("video_id")
+    assert before.face_label.nunique() == 1 and list(before.person) == list(before.index)
+
+    assert facesig.forget(spark, catalogue, "hopper").videos == 1
+    after = facesig.export(spark, catalogue).toPandas().set_index("video_id")
+    assert after.loc["collins"].equals(before.loc["collins"])
+    assert after.person.dropna().tolist() == ["collins"]
+    assert table(catalogue, "videos").set_index("video_id").quartets["hopper"] == 0
+    assert table(catalogue, "looks").embedding.count() == 2  # his look, and his portrait
+
+
+def take_all_faces_for_one_person(spark, catalogue):
+    """As happens among many looks."""
+    looks = tables.located(spark, catalogue, "looks").where("number IS NOT NULL")
+    tag, person = looks.select("tag", "person").first()
+    videos, quartets = (tables.located(spark, catalogue, name) for name in ("videos", "quartets"))
+    changes = {
+        "looks": (looks, {"tag": F.lit(tag), "person": F.lit(person)}),
+        "videos": (videos, {"persons": F.array(F.lit(person))}),
+        "quartets": (quartets, {"person": F.lit(person)}),
+    }
+    with catalogue.writing():
+        for name, (rows, new) in changes.items():
+            tables.apply(catalogue, tables.Edit(name, dropped=rows, added=rows.withColumns(new)))
+
+
 def test_forget_erases_an_enrolled_persons_name_and_embeddings(spark, catalogue, tmp_path):
     folder = tmp_path / "portraits" / "Grace Hopper"
     folder.mkdir(parents=True)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from facesig_spark.catalogue import tables
@@ -25,7 +25,7 @@ from facesig_spark.pipelines.rights.blotting import blot_out_of_texts
 from facesig_spark.pipelines.upkeep.scratch import drop_scratch_files
 from facesig_spark.pipelines.upkeep.vacuum import vacuum
 from facesig_spark.pipelines.video import gallery
-from facesig_spark.pipelines.video.names import names_anywhere
+from facesig_spark.pipelines.video.names import Bearers, bearers
 from facesig_spark.signature.packed import PACKED
 from facesig_spark.signature.persons import person_key
 from facesig_spark.tasks.columns import Columns
@@ -59,27 +59,34 @@ def _erase(spark: SparkSession, catalogue: Catalogue, name: str) -> Forgotten:
     """The table `persons` comes last: a second run finds the keys by it."""
     _bury(catalogue, name)
     gallery.erase_abandoned(spark, catalogue)
-    keys = _keys_of(spark, catalogue, name)
+    faces = bearers(spark, catalogue, person_key(name))
+    keys = _keys_of(spark, catalogue, name, faces)
     blot_out_of_texts(spark, catalogue)
-
-    def showing(table: str) -> DataFrame:
-        shows = F.arrays_overlap("persons", F.lit(keys).cast("array<bigint>"))
-        return tables.located(spark, catalogue, table).where(shows)
 
     def own(table: str) -> DataFrame:
         return tables.located(spark, catalogue, table).where(F.col("person").isin(keys))
 
-    videos, queries = showing("videos"), showing("queries")
+    videos = tables.located(spark, catalogue, "videos")
+    quartets, looks, persons = own("quartets"), own("looks"), own("persons")
+    erased, spared = (F.lit(some).cast("array<bigint>") for some in (keys, []))
+    if faces and not (others := faces.others_appearances).isEmpty():
+        by_video = others.groupBy("video_id").agg(F.collect_list("person").alias("spared"))
+        videos, spared = videos.join(by_video, "video_id", how="left"), F.coalesce("spared", spared)
+        quartets = quartets.join(others, ["video_id", "person"], how="left_anti")
+        looks = looks.join(faces.others_looks, "number", how="left_anti")
+        persons = persons.join(others, "person", how="left_anti")
+    videos = _showing(videos, F.array_except(erased, spared))
+    queries = _showing(tables.located(spark, catalogue, "queries"), erased)
     # So that the same input again, table or video file, still changes nothing.
-    rehashed = _without(videos, keys).withColumn("new_hash", F.xxhash64(*PACKED))
+    rehashed = _without_erased(videos).withColumn("new_hash", F.xxhash64(*PACKED))
     edits = [
         Edit("video_files", added=_with_new_hash(_files_of(rehashed, catalogue))),
         Edit("videos", dropped=videos, added=_with_new_hash(rehashed)),
-        Edit("queries", dropped=queries, added=_without(queries, keys)),
+        Edit("queries", dropped=queries, added=_without_erased(queries)),
         *_blotted_reasons(spark, catalogue, name),
-        Edit("quartets", dropped=own("quartets")),
-        gallery.erasure(own("looks")),
-        Edit("persons", dropped=own("persons")),
+        Edit("quartets", dropped=quartets),
+        gallery.erasure(looks),
+        Edit("persons", dropped=persons),
     ]
     edits = [edit for edit in edits if catalogue.files(edit.table)]
     dropped = dict(
@@ -96,7 +103,9 @@ def _bury(catalogue: Catalogue, name: str) -> None:
         catalogue.append("tombstones", [row])
 
 
-def _keys_of(spark: SparkSession, catalogue: Catalogue, name: str) -> list[int]:
+def _keys_of(
+    spark: SparkSession, catalogue: Catalogue, name: str, faces: Bearers | None
+) -> list[int]:
     """The name's own, those that it has within single videos or queries, and its faces'."""
     key = person_key(name)
     local = tables.read(spark, catalogue, "persons").where("scope IS NOT NULL")
@@ -107,8 +116,7 @@ def _keys_of(spark: SparkSession, catalogue: Catalogue, name: str) -> list[int]:
         queries.select("video_id", "persons"), partial(_labels_of, name), "person BIGINT"
     )
     others = others.union(labels)
-    if (faces := names_anywhere(spark, catalogue)) is not None:
-        others = others.union(faces.where(F.col("enrolled") == key).select("person"))
+    others = others.union(faces.persons) if faces else others
     return sorted({key, *(row.person for row in others.collect())})
 
 
@@ -149,8 +157,14 @@ def _blotted_reasons(spark: SparkSession, catalogue: Catalogue, name: str) -> It
             yield Edit(table, dropped=rows, added=rows.withColumn(column, F.col("new")))
 
 
-def _without(signatures: DataFrame, keys: list[int]) -> DataFrame:
-    return without(signatures, "persons", lambda _: keys)
+def _showing(signatures: DataFrame, erased: Column) -> DataFrame:
+    """Those that show one of the `erased` keys, with a flag for each lane."""
+    is_erased = F.transform("persons", lambda person: F.array_contains(erased, person))
+    return signatures.where(F.arrays_overlap("persons", erased)).withColumn("is_erased", is_erased)
+
+
+def _without_erased(signatures: DataFrame) -> DataFrame:
+    return without(signatures, "is_erased", lambda _: [True])
 
 
 def _files_of(videos: DataFrame, catalogue: Catalogue) -> DataFrame:

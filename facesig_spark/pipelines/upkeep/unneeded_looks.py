@@ -31,17 +31,11 @@ def erase_unneeded(spark: SparkSession, catalogue: Catalogue) -> None:
 
 
 def _needed(spark: SparkSession, catalogue: Catalogue, looks: DataFrame) -> DataFrame:
-    videos, uses = (tables.read(spark, catalogue, name) for name in ("videos", "video_looks"))
-    recorded = uses.join(videos, ["video_id", "batch"], how="left_semi")
-    # Format 1 kept no record. Its videos may need any look that their persons had at the time.
-    last_shown = (
-        videos.join(uses, ["video_id", "batch"], how="left_anti")
-        .select(F.explode("persons").alias("person"), "batch")
-        .groupBy("person")
-        .agg(F.max("batch").alias("last"))
-    )
+    # A video with no record may need any look that its persons had at the time.
+    casts = gallery.unrecorded_casts(spark, catalogue)
+    last_shown = casts.groupBy("person").agg(F.max("batch").alias("last"))
     presumed = looks.join(last_shown, "person", how="inner").where("batch <= last")
-    return recorded.select(F.explode("numbers").alias("number")).union(presumed.select("number"))
+    return gallery.recorded_uses(spark, catalogue).select("number").union(presumed.select("number"))
 
 
 def _estranged(persons: DataFrame, catalogue: Catalogue) -> Edit:

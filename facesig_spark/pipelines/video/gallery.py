@@ -52,6 +52,20 @@ def refuse_another_model(catalogue: Catalogue, identifier: str) -> None:
             return
 
 
+def recorded_uses(spark: SparkSession, catalogue: Catalogue) -> DataFrame:
+    """Each `video_id` with the `number` of each look that its faces have."""
+    videos, uses = (tables.read(spark, catalogue, name) for name in ("videos", "video_looks"))
+    current = uses.join(videos, ["video_id", "batch"], how="left_semi")
+    return current.select("video_id", F.explode("numbers").alias("number"))
+
+
+def unrecorded_casts(spark: SparkSession, catalogue: Catalogue) -> DataFrame:
+    """Format 1 kept no such record. Each other video's `video_id` and `batch`, by `person`."""
+    videos, uses = (tables.read(spark, catalogue, name) for name in ("videos", "video_looks"))
+    others = videos.join(uses, ["video_id", "batch"], how="left_anti")
+    return others.select("video_id", "batch", F.explode("persons").alias("person"))
+
+
 def erase_abandoned(spark: SparkSession, catalogue: Catalogue) -> None:
     """Before any commit to `videos`, which would make a killed run's looks count."""
     if not catalogue.files("looks"):

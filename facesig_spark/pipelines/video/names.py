@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
@@ -35,35 +35,42 @@ def names_in_videos(spark: SparkSession, catalogue: Catalogue) -> DataFrame | No
     """
     if (alike := _like_portraits(spark, catalogue)) is None:
         return None
-    videos, uses, persons = (
-        tables.read(spark, catalogue, name) for name in ("videos", "video_looks", "persons")
-    )
-    recorded = (
-        uses.join(videos, ["video_id", "batch"], how="left_semi")
-        .select("video_id", F.explode("numbers").alias("number"))
-        .join(alike, "number", how="inner")
-    )
-    # Format 1 kept no record of a video's looks.
-    presumed = (
-        videos.join(uses, ["video_id", "batch"], how="left_anti")
-        .select("video_id", F.explode("persons").alias("person"))
-        .join(_nearest_for(alike, "person"), "person", how="inner")
-    )
-    named = _nearest_for(recorded, "video_id", "person").unionByName(presumed)
+    best = F.max(F.struct("product", "enrolled"))["enrolled"].alias("enrolled")
+    named = _earned(alike, catalogue).groupBy("video_id", "person").agg(best)
+    persons = tables.read(spark, catalogue, "persons")
     names = persons.selectExpr("person AS enrolled", "name AS enrolled_name")
     return named.join(names, "enrolled", how="inner").drop("enrolled")
 
 
-def names_anywhere(spark: SparkSession, catalogue: Catalogue) -> DataFrame | None:
-    """Each `person` with the key of every name, `enrolled`, that one of their looks earns."""
+class Bearers(NamedTuple):
+    """The persons whose faces earn a name, and what of them is another enrolled human's."""
+
+    persons: DataFrame
+    others_appearances: DataFrame  # video_id, person
+    others_looks: DataFrame  # number
+
+
+def bearers(spark: SparkSession, catalogue: Catalogue, name_key: int) -> Bearers | None:
     if (alike := _like_portraits(spark, catalogue)) is None:
         return None
-    return alike.select("person", "enrolled").distinct()
+    is_own = F.col("enrolled") == name_key
+    persons = alike.where(is_own).select("person").distinct()
+    earned = _earned(alike.join(persons, "person", how="left_semi"), catalogue)
+    verdicts = earned.groupBy("video_id", "person").agg(F.bool_or(is_own).alias("is_own"))
+    others = computed(verdicts.where("NOT is_own").drop("is_own"))
+    looks = tables.read(spark, catalogue, "looks").select("number", "person")
+    used = gallery.recorded_uses(spark, catalogue).join(looks, "number", how="inner")
+    used = used.join(others, ["video_id", "person"], how="left_semi")
+    return Bearers(persons, others, used.select("number"))
 
 
-def _nearest_for(alike: DataFrame, *keys: str) -> DataFrame:
-    best = F.max(F.struct("product", "enrolled"))["enrolled"]
-    return alike.groupBy(*keys).agg(best.alias("enrolled"))
+def _earned(alike: DataFrame, catalogue: Catalogue) -> DataFrame:
+    """The likenesses in each `video_id`. With no record of its looks, all its persons' count."""
+    spark = alike.sparkSession
+    recorded = gallery.recorded_uses(spark, catalogue).join(alike, "number", how="inner")
+    nearest = alike.groupBy("person", "enrolled").agg(F.max("product").alias("product"))
+    presumed = gallery.unrecorded_casts(spark, catalogue).join(nearest, "person", how="inner")
+    return recorded.drop("number").unionByName(presumed.drop("batch"))
 
 
 def _like_portraits(spark: SparkSession, catalogue: Catalogue) -> DataFrame | None:
