@@ -40,7 +40,8 @@ def computed(rows: DataFrame, *, now: bool = True) -> DataFrame:
 
 def map_batches(rows: DataFrame, task: Task, ddl: str) -> DataFrame:
     """`mapInArrow`, with columns matched by name and cast. Those that the task omits are null."""
-    arrow = to_arrow_schema(struct(ddl))
+    schema = struct(ddl).toNullable()
+    arrow = to_arrow_schema(schema)
 
     def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for columns in task(iter(batches)):
@@ -56,7 +57,7 @@ def map_batches(rows: DataFrame, task: Task, ddl: str) -> DataFrame:
             )
             yield from table.to_batches(max(1, len(table) * BATCH_BYTES // max(1, table.nbytes)))
 
-    return rows.mapInArrow(run, struct(ddl))
+    return rows.mapInArrow(run, schema)
 
 
 def map_groups(

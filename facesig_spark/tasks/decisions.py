@@ -104,9 +104,7 @@ def _reason_against(judged: Judged, is_chance: np.ndarray) -> np.ndarray:
 
 def _reason(*causes: tuple[np.ndarray, str]) -> np.ndarray:
     """The first that applies to each row, as an index into _REASONS."""
-    return np.select(
-        [flags for flags, _ in causes], [_REASONS.index(text) for _, text in causes]
-    )
+    return np.select([flags for flags, _ in causes], [_REASONS.index(text) for _, text in causes])
 
 
 def worth_listing(

@@ -4,6 +4,8 @@ So does a copy from a recogniser that gets many names wrong. Two things tell the
 order is kept to a tenth of a second, and a copy fits one episode far better than the rest.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 import pyarrow as pa
 
@@ -46,12 +48,7 @@ def has_rivals(
         (has_strangers & is_likely, guest, EPISODES, ABOUT_EQUALLY),
         (is_nameless, nats.round(2), NAMELESS_EPISODES, NAMELESS_SHARE),
     ):
-        rows = np.flatnonzero(is_in_doubt)
-        first, last = (
-            np.searchsorted(query[rows], query[rows], side) for side in ("left", "right")
-        )
-        for index in np.flatnonzero(last - first >= episodes):
-            row, others = rows[index], rows[first[index] : last[index]]
+        for row, others in _with_peers(is_in_doubt, query, episodes):
             middle = (low[row] + high[row]) / 2
             is_rival = (low[others] <= middle) & (middle <= high[others])
             is_rival &= nats[others] >= share * nats[row]
@@ -66,14 +63,23 @@ def is_same_slot(offsets: np.ndarray, others: np.ndarray) -> np.ndarray:
 def shares_its_slot(segments: pa.Table, query: np.ndarray) -> np.ndarray:
     """Flags nameless matches where other days fit at the same time. `query` is ascending."""
     nats, offset = segments["nats"].to_numpy(), segments["offset"].to_numpy()
-    rows = np.flatnonzero(_is_nameless(segments))
-    first, last = (np.searchsorted(query[rows], query[rows], side) for side in ("left", "right"))
     flags = np.zeros(len(query), bool)
-    for index in np.flatnonzero((last - first >= NAMELESS_EPISODES) & (nats[rows] > SOME_LIKENESS)):
-        row, others = rows[index], rows[first[index] : last[index]]
-        is_day = is_same_slot(offset[others], offset[row]) & (nats[others] > nats[row] - LUCK_NATS)
-        flags[row] = len(np.unique(nats[others[is_day]].round(2))) >= NAMELESS_EPISODES
+    for row, others in _with_peers(_is_nameless(segments), query, NAMELESS_EPISODES):
+        if nats[row] > SOME_LIKENESS:
+            is_day = is_same_slot(offset[others], offset[row])
+            is_day &= nats[others] > nats[row] - LUCK_NATS
+            flags[row] = len(np.unique(nats[others[is_day]].round(2))) >= NAMELESS_EPISODES
     return flags
+
+
+def _with_peers(
+    is_in_doubt: np.ndarray, query: np.ndarray, fewest: int
+) -> Iterator[tuple[int, np.ndarray]]:
+    """Each row in doubt with all such rows of its query, where those are `fewest` or more."""
+    rows = np.flatnonzero(is_in_doubt)
+    first, last = (np.searchsorted(query[rows], query[rows], side) for side in ("left", "right"))
+    for index in np.flatnonzero(last - first >= fewest):
+        yield rows[index], rows[first[index] : last[index]]
 
 
 def _is_nameless(segments: pa.Table) -> np.ndarray:

@@ -76,12 +76,12 @@ def _ingests(originals, work, models):
         def ingest(source, count, has_faces):
             shutil.rmtree(work / "catalogue", ignore_errors=True)
             options = facesig.ReadOptions(models=models.embedder.parent)
-            began = _clocks()
+            began = measure.clocks()
             done = facesig.ingest(
                 spark, work / "catalogue", source, options=options, no_faces=not has_faces
             )
             assert done.added == count, done
-            return _clocks() - began
+            return measure.clocks() - began
 
         ingest(
             originals[: 2 * CORES], len(originals[: 2 * CORES]), True
@@ -121,15 +121,11 @@ def _formats(originals, work, models):
             "with faces": lambda file=file: extract(DISK, str(file), Slice(), models),
             "no faces": lambda file=file: extract(DISK, str(file), Slice(), None),
         }.items():
-            began = _clocks()
+            began = measure.clocks()
             read()
-            row[column] = round(seconds / (_clocks() - began)[1], 1)
+            row[column] = round(seconds / (measure.clocks() - began)[1], 1)
         rows.append(row)
     return pd.DataFrame(rows)
-
-
-def _clocks():
-    return np.array([time.monotonic(), measure.core_seconds()])
 
 
 def _seconds(files):

@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import time
 import tracemalloc
 from contextlib import redirect_stdout
 from io import StringIO
@@ -74,9 +73,9 @@ def _timed(spark, works, workload, rounds, **flags):
     rows = {work: _explained(spark, *inputs, settings, truth) for work, inputs in works.items()}
     taken = {work: [] for work in works}
     for work, inputs in [*works.items()] * rounds:
-        began = np.array([time.monotonic(), measure.core_seconds()])
+        began = measure.clocks()
         facesig.match(spark, *inputs, settings=settings)
-        taken[work].append([time.monotonic(), measure.core_seconds()] - began)
+        taken[work].append(measure.clocks() - began)
     medians = {work: np.median(times, axis=0).round(2) for work, times in taken.items()}
     return {
         work: {"warm": seconds, "warm, core-seconds": cores} | rows[work]

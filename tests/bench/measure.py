@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from io import StringIO
 from pathlib import Path
 
+import numpy as np
 import psutil
 
 from facesig_spark.stages import LOG
@@ -62,6 +63,10 @@ def call(function):
     LOG.removeHandler(handler)
     measured.stages = _stages(handler.stream.getvalue())
     return measured
+
+
+def clocks():
+    return np.array([time.monotonic(), core_seconds()])
 
 
 def core_seconds():

@@ -168,9 +168,7 @@ def _draw_bumps(curve: Ints, edge_ms: Ints, origin: float, bump: Ints) -> None:
     curve[:], previous = 0, -2 * NARROW
     for pulse in range(len(edge_ms)):
         first = int(edge_ms[pulse] * MS - origin + 0.5) - REACH
-        own_from = max(
-            first, (previous + first) // 2 + REACH + 1
-        )  # over the last one's tail
+        own_from = max(first, (previous + first) // 2 + REACH + 1)  # over the last one's tail
         if 0 <= first <= len(curve) - 2 * NARROW:  # no window reaches the timeline's very ends
             copy_narrow(bump, own_from - first, curve, own_from)
             previous = first

@@ -22,12 +22,15 @@ USUAL_GAIN = 100  # decoys show chance to be about so many times rarer than its 
 PAIR = ["video_a", "video_b"]
 
 
+def is_most_of_b() -> Column:
+    return 2 * (F.col("b_end") - F.col("b_start")) > F.col("length_b")
+
+
 def is_borderline(videos: int, settings: Settings) -> Column:
     """Of rows of evidence with their plain `evalue`: b may be a copy, and may not."""
     hopeful = F.col("nats") > math.log(LEAST_SEARCH / USUAL_GAIN / settings.max_evalue)
     sure = min(settings.max_evalue, settings.max_false_share / max(1, videos))
-    is_most_of_b = 2 * (F.col("b_end") - F.col("b_start")) > F.col("length_b")
-    return F.col("video_a").isNotNull() & hopeful & is_most_of_b & (F.col("evalue") > sure)
+    return F.col("video_a").isNotNull() & hopeful & is_most_of_b() & (F.col("evalue") > sure)
 
 
 def with_measured_evalues(

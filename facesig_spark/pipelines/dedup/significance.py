@@ -60,8 +60,7 @@ def weighed(
 
 
 def _is_more_than_a_title() -> Column:
-    span = F.col("b_end") - F.col("b_start")
-    return (span > BRIEF) | (2 * span > F.col("length_b"))
+    return (F.col("b_end") - F.col("b_start") > BRIEF) | second_look.is_most_of_b()
 
 
 def _clear_and_doubted(matches: DataFrame) -> tuple[DataFrame, DataFrame]:

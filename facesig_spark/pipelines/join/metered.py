@@ -18,7 +18,7 @@ def map_metered(rows: DataFrame, task: MeteredTask, ddl: str, meter: Meter) -> D
     if not meter.covers_tasks:
         return map_batches(rows, partial(task, Meter()), ddl)
     # As rows, since Spark Connect has no accumulators. Their other columns are null.
-    counted = f"{ddl.replace(' NOT NULL', '')}, table_read STRING, bytes_read BIGINT"
+    counted = f"{ddl}, table_read STRING, bytes_read BIGINT"
     both = computed(map_batches(rows, partial(_with_counts, task), counted))
     for table, size in both.groupBy("table_read").sum("bytes_read").dropna().collect():
         meter.add(table, size)

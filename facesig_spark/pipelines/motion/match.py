@@ -54,7 +54,7 @@ def with_motion(
         )
         is_complete = not catalogue.status().videos_without_motion
         answer = partial(answers, settings, seconds, is_complete)
-        schema = f"{rows.schema.toDDL().replace(' NOT NULL', '')}, is_ruled_out BOOLEAN"
+        schema = f"{rows.schema.toDDL()}, is_ruled_out BOOLEAN"
         answered = computed(map_groups(both, "query_id", answer, schema))
     others = rows.join(filmed, "query_id", how="left_anti")
     return answered.unionByName(others, allowMissingColumns=True)
