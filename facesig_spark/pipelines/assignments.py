@@ -15,7 +15,8 @@ def with_names(matches: DataFrame, queries: DataFrame, catalogue: Catalogue) -> 
         return matches.withColumn("assignment", F.lit(None))
     if matches.where("assignment IS NOT NULL").isEmpty():
         return matches
-    keys = F.str_to_map("assignment").cast("map<bigint, bigint>")
+    # As JSON, since Spark takes a second over its first `str_to_map`.
+    keys = F.from_json("assignment", "map<string, bigint>").cast("map<bigint, bigint>")
     pairs = matches.select(*ROW, F.explode(keys).alias("persons", "person"))
     labels = queries.select(
         F.col("video_id").alias("query_id"), F.inline(F.arrays_zip("persons", "names"))

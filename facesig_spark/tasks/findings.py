@@ -4,6 +4,7 @@ Each query has one row about itself, with no `video_id`, and a row for each segm
 """
 
 import gc
+import json
 from collections.abc import Iterator
 from itertools import groupby
 from operator import itemgetter
@@ -193,10 +194,10 @@ def _length_ms(videos: pa.Table) -> np.ndarray:
 
 
 def _assignments(pairs: Records, segments: int) -> pa.Array:
-    """For each segment that has any, the pairs of keys, as `mine:theirs,mine:theirs`."""
+    """For each segment that has any, the pairs of keys, as a JSON object from mine to theirs."""
     texts: list[str | None] = [None] * segments
     for segment, rows in groupby(pairs.tolist(), itemgetter(0)):
-        texts[segment] = ",".join(f"{mine}:{theirs}" for _, mine, theirs in rows)
+        texts[segment] = json.dumps({mine: theirs for _, mine, theirs in rows})
     return pa.array(texts, pa.string())
 
 

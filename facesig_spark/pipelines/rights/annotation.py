@@ -1,5 +1,6 @@
 """Rows of `match` or of a night, with what users have said of them."""
 
+import json
 import time
 from functools import partial
 
@@ -97,8 +98,8 @@ def for_tasks(rows: DataFrame, catalogue: Catalogue) -> DataFrame:
 def _is_current(catalogue: Catalogue) -> Column:
     """The row's video is still there, and has not been replaced since the row's run."""
     newest = {row["run"]: row["newest_batch"] for row in runs.history(catalogue).finished}
-    by_run = F.str_to_map(F.lit(",".join(f"{run}:{batch}" for run, batch in newest.items())))
-    limit = F.coalesce(by_run[F.col("run").cast("string")].cast("bigint"), F.col("batch"))
+    by_run = F.from_json(F.lit(json.dumps(newest)), "map<string, bigint>")
+    limit = F.coalesce(by_run[F.col("run").cast("string")], F.col("batch"))
     return F.coalesce(F.col("batch") <= limit, F.lit(False))
 
 
