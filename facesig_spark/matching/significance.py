@@ -8,7 +8,7 @@ import numpy as np
 
 from facesig_spark.signature.arrays import Floats, Ints
 
-METHOD = "4"  # raise it when the search changes, and dedup gathers its evidence again
+METHOD = "5"  # raise it when the search changes, and dedup gathers its evidence again
 ALIKE_RATIO = 1.5  # of lengths, within which two videos may be duplicates
 LEAST_SEARCH = 32.0  # seconds
 ENOUGH_DISTINCT_EDGES = 5.0  # in a query

@@ -12,7 +12,7 @@ from facesig_spark.matching.shortlist.windows import BRIEF_PULSES, PART_PULSES
 from facesig_spark.matching.significance import SOME_LIKENESS
 from facesig_spark.signature.arrays import Records, offsets
 
-SEEDS = 64  # without names a seed says less, so more are kept
+SEEDS = 96  # without names a seed says less, so more are kept
 FEW_HOLDERS = 3
 
 

@@ -2,15 +2,14 @@
 
 import numpy as np
 
-from facesig_spark.matching.compiled.jit import inlined, inner, kernel
+from facesig_spark.matching.compiled.jit import inner, kernel
 from facesig_spark.matching.lanes import MS
 from facesig_spark.matching.shortlist.probes import CELL
 from facesig_spark.matching.shortlist.timeline import EDGE_BINS, NAT
 from facesig_spark.signature.arrays import Ints
 
-BLUR = 0.5  # seconds: timing noise, and the rounding of a probe's edges to whole seconds
-WIDE_BLUR, WIDE_SHARE = 1.1, 0.3  # and so many edges are less precise
-UNPAIRED = 0.2  # the share of a copy's edges that have no partner
+BLUR = 0.6  # seconds: timing noise, and the rounding of a probe's edges to whole seconds
+UNPAIRED = 0.25  # the share of a copy's edges that have no partner
 SURROUNDINGS = 24  # seconds on each side, over which the rate of edges is taken
 MET = 0.1 * NAT  # an edge that earns this much has met another
 
@@ -21,9 +20,8 @@ def draw_curve(curve: Ints, edge_ms: Ints, origin: int, bins: int) -> None:
     density = np.zeros(bins + 1)
     for milliseconds in edge_ms:
         time = milliseconds * MS - origin
-        for second in range(max(0, int(time) - 3), min(bins, int(time) + 5)):
-            near, far = _normal(second - time, BLUR), _normal(second - time, WIDE_BLUR)
-            density[second + 1] += near + WIDE_SHARE * (far - near)
+        for second in range(max(0, int(time) - 2), min(bins, int(time) + 4)):
+            density[second + 1] += np.exp(-0.5 * ((second - time) / BLUR) ** 2) / (BLUR * 2.5066)
     total = np.cumsum(density)
     curve[:EDGE_BINS] = int(NAT * np.log(UNPAIRED))
     for second in range(bins):
@@ -32,11 +30,6 @@ def draw_curve(curve: Ints, edge_ms: Ints, origin: int, bins: int) -> None:
         curve[second] = np.rint(
             NAT * np.log(UNPAIRED + (1 - UNPAIRED) * density[second + 1] / rate)
         )
-
-
-@inlined
-def _normal(error: float, deviation: float) -> float:
-    return np.exp(-0.5 * (error / deviation) ** 2) / (deviation * np.sqrt(2 * np.pi))
 
 
 @inner
