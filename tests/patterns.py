@@ -76,3 +76,17 @@ def diarised(rows, seed=0, error=0.04):
     person = rows.person + 1000 * (rng.random(len(rows)) < 0.5)
     rows = rows.assign(person=person, start=rows.start + late, end=rows.end - early)
     return rows.query("start < end")
+
+
+def with_free_reports(day):
+    """Only the presenter keeps to the running order."""
+    order, today, rows, now = np.random.default_rng(0), np.random.default_rng(1 + day), [], 0.0
+    while now < 900:
+        link, report = order.uniform(10, 40), order.uniform(30, 70)
+        rows.append((0, *today.normal([now, now + link], 0.3)))
+        cuts = now + link + 2 + np.append(0, today.uniform(5, 12, 14).cumsum())
+        now += link + report
+        guests = len(rows) + today.integers(2, size=14)
+        shots = zip(guests, cuts[:-1], cuts[1:] - today.uniform(1, 3, 14), strict=True)
+        rows += [shot for shot in shots if shot[2] < now - 2]
+    return quartets(*rows).query("start > 0")

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from facesig_spark.matching.significance import (
     MANY_STRANGERS,
@@ -25,6 +26,7 @@ NAMELESS_EPISODES, NAMELESS_SHARE = 5, 0.25
 # Chance doesn't put many videos' likeliest places at one time of the programme, however faint they
 # are. A true copy stands further above those days than the luckiest of them does.
 SAME_SLOT_SECONDS, LUCK_NATS = 2.0, 50.0
+WITNESSES = 2  # dedup needs fewer days, as it keeps only those that fit better than chance does
 
 
 def rests_on_other_names(segments: pa.Table) -> np.ndarray:
@@ -60,15 +62,21 @@ def is_same_slot(offsets: np.ndarray, others: np.ndarray) -> np.ndarray:
     return np.abs(offsets - others) <= SAME_SLOT_SECONDS
 
 
-def shares_its_slot(segments: pa.Table, query: np.ndarray) -> np.ndarray:
-    """Flags nameless matches where other days fit at the same time. `query` is ascending."""
+def shares_its_slot(
+    segments: pa.Table,
+    query: np.ndarray,
+    may_witness: np.ndarray | None = None,
+    days: int = NAMELESS_EPISODES,
+) -> np.ndarray:
+    """Flags nameless matches where so many days fit at the same time. `query` is ascending."""
     nats, offset = segments["nats"].to_numpy(), segments["offset"].to_numpy()
     flags = np.zeros(len(query), bool)
-    for row, others in _with_peers(_is_nameless(segments), query, NAMELESS_EPISODES):
+    for row, others in _with_peers(_is_nameless(segments), query, days):
         if nats[row] > SOME_LIKENESS:
+            others = others if may_witness is None else others[may_witness[others]]
             is_day = is_same_slot(offset[others], offset[row])
             is_day &= nats[others] > nats[row] - LUCK_NATS
-            flags[row] = len(np.unique(nats[others[is_day]].round(2))) >= NAMELESS_EPISODES
+            flags[row] = len(np.unique(nats[others[is_day]].round(2))) >= days
     return flags
 
 
@@ -87,12 +95,19 @@ def _is_nameless(segments: pa.Table) -> np.ndarray:
     return (segments["guest"].to_numpy() == NAMELESS) & ~segments["is_sharp"].to_numpy()
 
 
-def with_doubts(evidence: pa.Table) -> Columns:
-    """For dedup: flag the rows of `evidence`, which come by `video_b`, and all beat chance."""
+def with_doubts(rows: pa.Table) -> Columns:
+    """For dedup: flag the evidence, which comes by `video_b`, and all beats chance.
+
+    Rows that are a mere `witness` show who else fits in a slot, and are not returned.
+    """
+    is_own = ~rows["witness"].to_numpy()
+    slots = rows.append_column("offset", pc.subtract(rows["a_start"], rows["b_start"]))
+    is_in_a_slot = shares_its_slot(slots, numbered(rows["video_b"]), ~is_own, WITNESSES)[is_own]
+    evidence = rows.filter(is_own).drop_columns("witness")
     low, high = evidence["b_start"].to_numpy(), evidence["b_end"].to_numpy()
     video, everyone = numbered(evidence["video_b"]), np.ones(len(evidence), bool)
     return {
         **as_columns(evidence),
-        "has_rivals": has_rivals(evidence, video, low, high, everyone),
+        "has_rivals": has_rivals(evidence, video, low, high, everyone) | is_in_a_slot,
         "has_other_names": rests_on_other_names(evidence),
     }

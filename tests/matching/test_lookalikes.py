@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from footage import episode, noisy, part, quartets, signatures, spliced
 from judging import LENIENT, SOURCE, accepted, bounds, copies, decided
-from patterns import in_running_order, out_of_step, with_wide_shots
+from patterns import in_running_order, out_of_step, with_free_reports, with_wide_shots
 
 from facesig_spark.matching.crowds import MOST_TOGETHER, without_crowds
 from facesig_spark.matching.lanes import as_pulses
@@ -114,23 +114,11 @@ def test_a_running_order_without_names_is_not_judged_but_mirrors_of_one_day_are(
     assert len(copies(noisy(part(days[0], 100, 600), recogniser=0), [days[0]] * 6)) == 6
 
 
-def with_free_reports(day):
-    """Only the presenter keeps to the running order."""
-    order, today, rows, now = np.random.default_rng(0), np.random.default_rng(1 + day), [], 0.0
-    while now < 900:
-        link, report = order.uniform(10, 40), order.uniform(30, 70)
-        rows.append((0, *today.normal([now, now + link], 0.3)))
-        cuts = now + link + 2 + np.append(0, today.uniform(5, 12, 14).cumsum())
-        now += link + report
-        guests = len(rows) + today.integers(2, size=14)
-        shots = zip(guests, cuts[:-1], cuts[1:] - today.uniform(1, 3, 14), strict=True)
-        rows += [shot for shot in shots if shot[2] < now - 2]
-    return without_names(quartets(*rows).query("start > 0"), day)
-
-
 def test_a_lucky_other_day_without_names_is_no_copy_where_only_the_presenter_keeps_time():
-    days = [with_free_reports(day) for day in range(20)]
-    queries = [part(with_free_reports(day), 100, 700) for day in (3, *range(100, 120))]
+    days = [without_names(with_free_reports(day), day) for day in range(20)]
+    queries = [
+        part(without_names(with_free_reports(day), day), 100, 700) for day in (3, *range(100, 120))
+    ]
     rows = decided(queries, days, max_evalue=LENIENT)
     assert rows.query("accepted")[["query", "video"]].values.tolist() == [[0, 3]]
     assert (rows.reason == decisions.RUNNING_ORDER).any()

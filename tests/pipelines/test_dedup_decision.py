@@ -2,7 +2,7 @@
 
 import pytest
 from footage import episode, noisy, part, saved, spliced
-from patterns import in_running_order
+from patterns import in_running_order, with_free_reports
 
 import facesig_spark as facesig
 from facesig_spark.pipelines.dedup.unchecked import OTHER_NAMES
@@ -47,6 +47,14 @@ def test_a_serial_without_names_is_no_running_order_for_its_titles(spark, tmp_pa
     facesig.ingest(spark, tmp_path / "c", videos, options=facesig.ReadOptions(persons="per-video"))
     pairs = facesig.dedup(spark, tmp_path / "c").pairs.collect()
     assert {tuple(sorted(row[:2])) for row in pairs} == set(zip(serial, again, strict=True))
+
+
+def test_lucky_days_without_names_are_no_pair_but_a_copy_of_a_day_is(spark, tmp_path):
+    days = {f"day{day}": with_free_reports(day) for day in range(20)}
+    videos = saved(tmp_path / "videos.parquet", **days, again=noisy(days["day3"], **NO_MISTAKES))
+    facesig.ingest(spark, tmp_path / "c", videos, options=facesig.ReadOptions(persons="per-video"))
+    pairs = facesig.dedup(spark, tmp_path / "c").pairs.collect()
+    assert [sorted(row[:2]) for row in pairs] == [["again", "day3"]]
 
 
 def test_the_days_of_a_running_order_are_unchecked(found):

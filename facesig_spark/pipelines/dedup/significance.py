@@ -45,7 +45,7 @@ def weighed(
     )
     rows = second_look.with_measured_evalues(rows, videos, catalogue, settings)
     rows = rows.where(is_within_limit).drop("borderline")
-    clear, doubted = _clear_and_doubted(rows.where("video_a IS NOT NULL"))
+    clear, doubted = _clear_and_doubted(rows.where("video_a IS NOT NULL"), evidence)
     # Title sequences match by the thousand and make no pairs, so they must not loosen the limit.
     counted = clear.where(_is_more_than_a_title())
     best = counted.groupBy("video_b").agg(F.min("evalue").alias("evalue"))
@@ -63,14 +63,19 @@ def _is_more_than_a_title() -> Column:
     return (F.col("b_end") - F.col("b_start") > BRIEF) | second_look.is_most_of_b()
 
 
-def _clear_and_doubted(matches: DataFrame) -> tuple[DataFrame, DataFrame]:
+def _clear_and_doubted(matches: DataFrame, evidence: DataFrame) -> tuple[DataFrame, DataFrame]:
     # A serial's titles have rivals too. They are told later, as recurring footage.
-    is_nameless = (F.col("guest") == NAMELESS) & ~F.col("is_sharp") & _is_more_than_a_title()
+    is_nameless = _is_nameless() & _is_more_than_a_title()
     is_unsure = (F.col("strangers") >= SOME_STRANGERS) | is_nameless
     if (unsure := matches.where(is_unsure)).isEmpty():
         return matches, unsure
     schema = f"{WEIGHED}, has_rivals BOOLEAN, has_other_names BOOLEAN"
-    unsure = computed(map_groups(unsure, "video_b", with_doubts, schema))
+    faint = evidence.join(matches, second_look.PAIR, how="left_anti")
+    witnesses = _witnesses(faint).join(unsure, "video_b", how="left_semi")
+    heard = unsure.withColumn("witness", F.lit(False)).unionByName(
+        witnesses, allowMissingColumns=True
+    )
+    unsure = computed(map_groups(heard, "video_b", with_doubts, schema))
     # A video meets only its seniors, so the first days of a programme have too few to see a rival.
     days = _videos_of(unsure.where("has_rivals")).selectExpr(
         "video_id AS video_b", "true AS is_day"
@@ -79,6 +84,19 @@ def _clear_and_doubted(matches: DataFrame) -> tuple[DataFrame, DataFrame]:
     is_doubted = F.col("has_other_names") | F.col("is_day").isNotNull()
     cleared = unsure.where(~is_doubted).select(matches.columns)
     return matches.where(~is_unsure).unionByName(cleared), unsure.where(is_doubted)
+
+
+def _is_nameless() -> Column:
+    return (F.col("guest") == NAMELESS) & ~F.col("is_sharp")
+
+
+def _witnesses(faint: DataFrame) -> DataFrame:
+    """The nameless likeness that outlasts a title, as each of its videos sees it."""
+    rows = faint.where(_is_nameless() & (F.col("b_end") - F.col("b_start") > BRIEF))
+    shared = "nats", "guest", "is_sharp", "true AS witness"
+    mirrored = "video_a AS video_b", "b_start AS a_start", "a_start AS b_start"
+    own = rows.selectExpr("video_b", "a_start", "b_start", *shared)
+    return own.unionByName(rows.selectExpr(*mirrored, *shared))
 
 
 def _videos_of(matches: DataFrame) -> DataFrame:
