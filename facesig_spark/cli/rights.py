@@ -129,6 +129,8 @@ def claims(
     click.echo(f"{count(total, 'claim')}{' to review' if to_review else ''}, in {out}")
     say_first(map(_sentence, rows.head(SENTENCES)), total, "in that file")
     click.echo(backlog_sentence(backlog))
+    if backlog["to_review"] and not (total or to_review):
+        click.echo("A match becomes a claim once `facesig verdicts` confirms it.")
     if not source.has("runs"):
         click.echo("facesig: claims come from nightly runs, and there has been none", err=True)
 

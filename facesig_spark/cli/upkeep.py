@@ -44,7 +44,7 @@ def forget(catalogue: str, name: str, cluster: Cluster) -> None:
     click.echo(
         f"Erased from {count(done.videos, 'video')} and "
         f"{count(done.queries, 'stored query', 'stored queries')}. "
-        "That name can't be ingested again."
+        "That name can't be ingested again, but in later video the face is a new, unnamed person."
     )
     if not done.videos:
         click.echo("facesig: no video showed that name. Is it spelled as in `export`?", err=True)
