@@ -64,7 +64,8 @@ def search(
     # Until a query is described, all but its outermost edges are taken to count.
     distinct = np.maximum(0.0, 2.0 * sizes(scored) - 2)
     names = query_naming.names if names is None else names
-    hides = video_naming.hides(len(videos.start_ms)) if hides is None else hides
+    # A copy, as Arrow's arrays are read-only, and numba would compile the scan again for those.
+    hides = video_naming.hides(len(videos.start_ms)) if hides is None else hides.copy()
     sides = Sides(queries, scored, videos, query_naming, video_naming, names, hides, distinct)
     passes: list[Pass] = [ByNames(sides, options)]
     if (is_wanted := needs_timing(sides)).any():

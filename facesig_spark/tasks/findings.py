@@ -172,7 +172,7 @@ def _in_order(videos: pa.Table) -> tuple[pa.Table, Signatures]:
 
 
 def _hides(videos: pa.Table) -> Ints | None:
-    return videos["hides"].to_numpy().copy() if "hides" in videos.column_names else None
+    return videos["hides"].to_numpy() if "hides" in videos.column_names else None
 
 
 def _count_seniors(queries: pa.Table, videos: pa.Table) -> Ints:

@@ -3,7 +3,6 @@
 import shutil
 import subprocess
 import sys
-import time
 from functools import partial
 
 import numpy as np
@@ -51,9 +50,9 @@ def run(workloads):
 
 def _timed(function):
     """Its result, its seconds, and the core-seconds of this process and all below it."""
-    began, before = time.monotonic(), measure.core_seconds()
+    began = measure.clocks()
     result = function()
-    return result, time.monotonic() - began, measure.core_seconds() - before
+    return result, *(measure.clocks() - began)
 
 
 def _cut(footage, folder):

@@ -178,7 +178,8 @@ def test_the_sieve_of_a_large_catalogue_keeps_the_copies_that_an_open_one_does()
         segments = search(*sides, pruning=USUAL._replace(vain_share=vain_share, vain_sums=0))[0]
         return set(segments[segments["nats"] > 20][["query", "video"]].tolist())
 
-    assert found(USUAL.vain_share) == found(1) and len(found(1)) > 0.9 * len(SERIES)
+    unsieved = found(1)
+    assert found(USUAL.vain_share) == unsieved and len(unsieved) > 0.9 * len(SERIES)
 
 
 def test_every_holder_of_footage_without_names_is_found():

@@ -96,7 +96,7 @@ def draw(timeline: Timeline, videos: Signatures, slot: Ints, section: Section) -
     video, origin, cells = section.video, float(section.origin), section.cells + 2 * MARGIN_CELLS
     bins = cells * CELL
     lanes = range(videos.first_lane[video], videos.first_lane[video + 1])
-    everyone, bends, curves = np.zeros(cells + 1), no_bends(cells), timeline.edges
+    everyone, bends = np.zeros(cells + 1), no_bends(cells)
     timeline.edges[ANYONE_AT : ANYONE_AT + 2 * EDGE_BINS] = int(NAT * NOBODYS_EDGE)
     for lane in lanes:
         for pulse in _pulses_on(videos, lane, origin, bins):
@@ -106,8 +106,8 @@ def draw(timeline: Timeline, videos: Signatures, slot: Ints, section: Section) -
             add_presence(everyone, start, end)
             spread(bends, start, end, NAT * (SHOWN_SECOND * min(end - start, LONG) + SHOWN_PULSE))
     timeline.edges_at[0], timeline.edges_at[1] = EDGE_BINS, 2 * EDGE_BINS
-    curves[EDGE_BINS:ANYONE_AT] = 0
-    add_total(bends, curves[2 * EDGE_BINS :], curves[EDGE_BINS:])
+    timeline.edges[EDGE_BINS:ANYONE_AT] = 0
+    add_total(bends, timeline.edges[2 * EDGE_BINS :], timeline.edges[EDGE_BINS:])
 
     drawn = 0
     own = np.zeros(cells + 1)
@@ -133,7 +133,7 @@ def draw(timeline: Timeline, videos: Signatures, slot: Ints, section: Section) -
         for kind, edge_ms in enumerate((videos.start_ms, videos.end_ms)):
             curve = timeline.edges[starts_at + kind * EDGE_BINS :][:bins]
             _draw_bumps(curve, edge_ms[pulses.start : pulses.stop], origin, BUMPS[kind])
-        add_total(bends, curves[starts_at:], curves[starts_at + EDGE_BINS :])
+        add_total(bends, timeline.edges[starts_at:], timeline.edges[starts_at + EDGE_BINS :])
 
 
 @inner

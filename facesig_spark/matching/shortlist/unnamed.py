@@ -49,7 +49,7 @@ HEAD_START = 5.0  # nats: without names a true seed scores lower
 BAR_STEP = 0.2  # the most that one section moves a probe's bar
 FEW_SUMS = 10  # a section with fewer says little of how many a probe wastes
 SEED_SECONDS = 128  # give one seed at most
-SECTION_CELLS = MOST_ROWS * ROW_BITS // CELL
+TABLE_CELLS = MOST_ROWS * ROW_BITS // CELL  # as many as the table of bits holds
 
 PEAK = np.dtype([("score", np.float32), ("second", np.int32), ("variant", np.int32)])
 
@@ -98,7 +98,7 @@ def scan_unnamed(
 ) -> Shortlist:
     """Like `scan`, for the pairs that `meetings` brings together."""
     curves, marks = np.zeros(2 * EDGE_BINS, np.int16), np.empty(WORDS, np.int64)
-    peaks = np.empty(SECTION_CELLS * CELL // SEED_SECONDS, PEAK)
+    peaks = np.empty(TABLE_CELLS * CELL // SEED_SECONDS, PEAK)
     drawn = _Drawn(curves, new_table(), marks, np.empty(NARROW, np.int16), peaks)
     lookup, room = new_lookup(len(probes.query)), np.empty(len(probes.query), np.int64)
     signatures = videos.signatures
@@ -107,8 +107,8 @@ def scan_unnamed(
         first = signatures.first_quartet[signatures.first_lane[video]]
         last = signatures.first_quartet[signatures.first_lane[video + 1]]
         first_cell, last_cell = cells_of(videos.extent, video)
-        for begin in range(first_cell, last_cell if len(candidates) else first_cell, SECTION_CELLS):
-            section = section_from(video, begin, min(last_cell, begin + SECTION_CELLS))
+        for begin in range(first_cell, last_cell if len(candidates) else first_cell, TABLE_CELLS):
+            section = section_from(video, begin, min(last_cell, begin + TABLE_CELLS))
             bins = section.cells * CELL + 2 * MARGIN
             for kind, edge_ms in enumerate((signatures.start_ms, signatures.end_ms)):
                 draw_curve(curves[kind * EDGE_BINS :], edge_ms[first:last], section.origin, bins)

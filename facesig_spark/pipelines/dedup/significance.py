@@ -59,8 +59,12 @@ def weighed(
     )
 
 
+def _outlasts_a_title() -> Column:
+    return F.col("b_end") - F.col("b_start") > BRIEF
+
+
 def _is_more_than_a_title() -> Column:
-    return (F.col("b_end") - F.col("b_start") > BRIEF) | second_look.is_most_of_b()
+    return _outlasts_a_title() | second_look.is_most_of_b()
 
 
 def _clear_and_doubted(matches: DataFrame, evidence: DataFrame) -> tuple[DataFrame, DataFrame]:
@@ -92,7 +96,7 @@ def _is_nameless() -> Column:
 
 def _witnesses(faint: DataFrame) -> DataFrame:
     """The nameless likeness that outlasts a title, as each of its videos sees it."""
-    rows = faint.where(_is_nameless() & (F.col("b_end") - F.col("b_start") > BRIEF))
+    rows = faint.where(_is_nameless() & _outlasts_a_title())
     shared = "nats", "guest", "is_sharp", "true AS witness"
     mirrored = "video_a AS video_b", "b_start AS a_start", "a_start AS b_start"
     own = rows.selectExpr("video_b", "a_start", "b_start", *shared)
