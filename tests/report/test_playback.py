@@ -98,6 +98,18 @@ def test_previews_stand_in_for_a_master_that_no_browser_plays(either, row):
     expect_frames(either, 9.3, 9.3)
 
 
+def test_the_last_of_many_quick_seeks_is_the_one_on_show(visit, report):
+    page = visit(report)
+    page.keyboard.press("j")
+    expect_frames(page, 20, 20)
+    for last, shown in [(2, 22.6), (3, 23.9), (1, 21.3)]:
+        hurry = f"""const times = [{last}, 0.1, 0.2, 0.3];
+            video.onseeked = () => times.length && (video.currentTime = times.pop());
+            video.onseeked();"""
+        do(page, "query", hurry)
+        expect_frames(page, shown, shown)
+
+
 def test_a_segment_that_no_preview_shows_says_so(visit, files, tmp_path):
     parts = [segment(0, 0.5, offset=20), *(segment(n, n + 1, offset=0) for n in range(4, 8))]
     parts.insert(1, segment(2, 3, offset=20))

@@ -1,5 +1,7 @@
 // One side's video. Its times count from the first frame, as facesig's do.
 
+const REDRAW = { afterMs: 200, nudgeSeconds: 0.0001 };
+
 class Player {
   constructor(side, onChange) {
     Object.assign(this, { side, onChange, figure: d3.select(`#${side}-player`) });
@@ -7,6 +9,7 @@ class Player {
     this.video.addEventListener("error", () => this.fail());
     // Chromium plays the sound of a file whose pictures it can't decode.
     this.video.addEventListener("loadedmetadata", () => this.video.videoWidth || this.fail());
+    this.video.addEventListener("seeked", () => this.redrawSoon());
   }
 
   open(id, source, isPreview) {
@@ -24,6 +27,7 @@ class Player {
       .text(source.path);
     figure.select("time").text("");
     video.pause();
+    clearTimeout(this.redrawing);
     video.cancelVideoFrameCallback?.(this.waiting);
     Object.assign(this, { origin: undefined, sought: undefined, hasFailed: false });
     this.say(link ? "" : source.whyNot);
@@ -67,6 +71,19 @@ class Player {
     if (Math.abs(this.video.currentTime - wanted) <= tolerance) return;
     this.video.currentTime = wanted;
     this.sought = this.video.currentTime;
+  }
+
+  // Chromium drops a frame that comes while the last is being drawn, and a paused video sends no
+  // other. So the last seek is made again, a hair later, lest it be skipped as needless.
+  redrawSoon() {
+    const { video } = this;
+    clearTimeout(this.redrawing);
+    if (video.currentTime === this.redrawn) return;
+    this.redrawing = setTimeout(() => {
+      if (!video.paused || video.seeking || !this.isReady) return;
+      this.seek(this.time + REDRAW.nudgeSeconds);
+      this.redrawn = video.currentTime;
+    }, REDRAW.afterMs);
   }
 
   // Whether the seek that is under way is the reader's.
