@@ -8,22 +8,10 @@ from footage import episode, noisy, part, signatures, spliced
 from judging import LENIENT, SERIES, SOURCE, accepted, bounds, copies
 from patterns import as_a_dialogue, as_a_panel, on_a_beat, on_a_grid
 
-from facesig_spark.matching.compiled.bits import ROW_BITS, WORDS
 from facesig_spark.matching.score.assignment import assigned, best_assignment
 from facesig_spark.matching.search import search
-from facesig_spark.matching.shortlist.edge_counts import (
-    MARGIN,
-    MOST_EDGES,
-    MOST_ROWS,
-    counted_edges,
-    fold,
-    mark_columns,
-    new_table,
-)
-from facesig_spark.matching.shortlist.probes import make_probes
 from facesig_spark.matching.shortlist.pruning import USUAL
-from facesig_spark.matching.shortlist.timeline import EDGE_BINS
-from facesig_spark.matching.speeds import speed_groups
+from facesig_spark.matching.speeds import FILM_TO_PAL
 
 
 def unnamed(rows, seed=0, only=range(8)):
@@ -148,26 +136,19 @@ def test_regular_patterns_make_no_false_matches(pattern, seconds):
     assert accepted(queries, videos, max_evalue=LENIENT).empty
 
 
-@pytest.mark.parametrize("seed", range(12))
-def test_counting_in_bits_marks_the_columns_that_plain_counting_does(seed):
-    rng = np.random.default_rng(seed)
-    query = signatures(part(episode(seed), 100, 100 + rng.integers(20, 300)))
-    probes = make_probes(query, np.ones(len(query.person), np.int64), speed_groups(False), 64)
-    rows, curves = int(rng.integers(1, MOST_ROWS + 1)), rng.integers(0, 3, (2, EDGE_BINS), np.int16)
-    counted, table, marks = counted_edges(probes), new_table(), np.empty(WORDS, np.int64)
-    for kind, curve in enumerate(curves):
-        fold(table, kind, curve, 2.0, rows)
-    shifts = probes.edges.shift.reshape(3, -1)
-    distinct = {(shifts[0, term], term % 2): term for term in range(2, probes.edges.first[1])}
-    terms = [distinct[edge] for edge in sorted(distinct)]
-    terms = terms[max(0, len(terms) - MOST_EDGES) // 2 :][:MOST_EDGES]
-    seconds = MARGIN + np.arange(rows * ROW_BITS)
-    for variant, own in enumerate(shifts):
-        counts = sum(curves[term % 2, seconds + own[term]] == 2 for term in terms)
-        for least in (1, int(np.quantile(counts, 0.98)), counts.max(), len(terms)):
-            mark_columns(table, counted.words[0, variant], len(terms), least, rows, marks)
-            marked = np.unpackbits(marks.view(np.uint8), bitorder="little")
-            assert (marked == (counts.reshape(-1, rows).max(axis=1) >= least)).all()
+@pytest.mark.parametrize("holders", [2, 3, 4, 20])
+def test_every_video_that_holds_the_footage_is_found(holders):
+    videos = [unnamed(SOURCE, 40 + n) for n in range(holders)] + UNNAMED[8:]
+    found = copies(unnamed(noisy(part(SOURCE, 400, 560), 99)), videos)
+    assert sorted(found.video) == list(range(holders))
+
+
+@pytest.mark.parametrize("speed", [FILM_TO_PAL, 1 / FILM_TO_PAL])
+def test_a_short_copy_at_another_frame_rate_keeps_its_speed(speed):
+    excerpts = [part(video, 300, 350, speed=speed) for video in SERIES]
+    queries = [unnamed(noisy(excerpt, detector=0.1)) for excerpt in excerpts]
+    found = accepted(queries, UNNAMED, max_evalue=LENIENT).query("query == video")
+    assert (abs(found.speed - speed) < 0.005).sum() > 0.7 * len(SERIES)
 
 
 def test_the_sieve_of_a_large_catalogue_keeps_the_copies_that_an_open_one_does():

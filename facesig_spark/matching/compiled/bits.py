@@ -11,9 +11,8 @@ from numba.extending import intrinsic, models, overload, register_model
 
 from facesig_spark.matching.compiled.vectors import Arguments, Generated, everywhere
 
-WORDS, WORD_BITS = 4, 64
-ROW_BITS = WORDS * WORD_BITS
-_VECTOR = ir.VectorType(ir.IntType(WORD_BITS), WORDS)
+BYTES, WORD_BYTES = 32, 4
+_VECTOR = ir.VectorType(ir.IntType(8 * WORD_BYTES), BYTES // WORD_BYTES)
 
 
 class Bits(Protocol):
@@ -36,20 +35,25 @@ class _BitsModel(models.PrimitiveModel):
 
 
 @intrinsic
-def load_bits(_typing: Any, words: Any, at: Any) -> Generated:
-    def generate(context: Any, builder: Any, signature: Any, values: list[Any]) -> Any:
-        given = Arguments(context, builder, "words at", signature, values)
-        return builder.load(given.vector_pointer("words", given.values["at"], _VECTOR), align=8)
+def load_bits(_typing: Any, table: Any, at: Any) -> Generated:
+    """From an array of bytes."""
 
-    return _BITS(words, types.intp), generate
+    def generate(context: Any, builder: Any, signature: Any, values: list[Any]) -> Any:
+        given = Arguments(context, builder, "table at", signature, values)
+        first = given.pointer("table", given.values["at"], BYTES)
+        return builder.load(builder.bitcast(first, _VECTOR.as_pointer()), align=1)
+
+    return _BITS(table, types.intp), generate
 
 
 @intrinsic
 def store_bits(_typing: Any, words: Any, at: Any, bits: Any) -> Generated:
+    """To an array of words."""
+
     def generate(context: Any, builder: Any, signature: Any, values: list[Any]) -> None:
         given = Arguments(context, builder, "words at bits", signature, values)
         place = given.vector_pointer("words", given.values["at"], _VECTOR)
-        builder.store(given.values["bits"], place, align=8)
+        builder.store(given.values["bits"], place, align=WORD_BYTES)
 
     return types.void(words, types.intp, bits), generate
 
@@ -59,9 +63,20 @@ def all_if(_typing: Any, condition: Any) -> Generated:
     """Every bit is set if the condition holds, and else none."""
 
     def generate(_context: Any, builder: Any, _signature: Any, values: list[Any]) -> Any:
-        return everywhere(builder, builder.sext(values[0], cgutils.intp_t), _VECTOR)
+        return everywhere(builder, builder.sext(values[0], _VECTOR.element), _VECTOR)
 
     return _BITS(types.boolean), generate
+
+
+@intrinsic
+def occupied_words(_typing: Any, bits: Any) -> Generated:
+    """Bit `i` says whether word `i` has any bit set."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, values: list[Any]) -> Any:
+        flags = builder.icmp_unsigned("!=", values[0], _VECTOR(None))
+        return builder.zext(builder.bitcast(flags, ir.IntType(_VECTOR.count)), cgutils.intp_t)
+
+    return types.intp(bits), generate
 
 
 def _define(operation: Callable[[Any, Any], Any], instruction: str) -> None:

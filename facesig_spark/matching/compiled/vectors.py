@@ -69,13 +69,12 @@ def _summing(width: int) -> Any:
             given = Arguments(
                 context, builder, "curves at rows weight count out", signature, values
             )
+            stored = ir.VectorType(ir.IntType(curves.dtype.bitwidth), width)
             total = cgutils.alloca_once_value(builder, vector(None))
             with cgutils.for_range(builder, given.values["count"]) as term:
                 row = builder.sext(builder.load(given.pointer("rows", term.index)), cgutils.intp_t)
-                source = given.vector_pointer(
-                    "curves", builder.add(given.values["at"], row), vector
-                )
-                addend = builder.load(source, align=1)
+                source = given.vector_pointer("curves", builder.add(values[1], row), stored)
+                addend = builder.sext(builder.load(source, align=1), vector)
                 if weight != types.none:
                     factor = builder.load(given.pointer("weight", term.index))
                     addend = builder.mul(addend, everywhere(builder, factor, vector))

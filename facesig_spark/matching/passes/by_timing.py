@@ -10,10 +10,12 @@ from facesig_spark.matching.shortlist.unnamed import new_sieve, scan_unnamed
 from facesig_spark.matching.shortlist.views import views_by_timing
 from facesig_spark.matching.shortlist.windows import BRIEF_PULSES, PART_PULSES
 from facesig_spark.matching.significance import SOME_LIKENESS
-from facesig_spark.signature.arrays import Records, offsets
+from facesig_spark.signature.arrays import Floats, Ints, Records, offsets
 
 SEEDS = 96  # without names a seed says less, so more are kept
-FEW_HOLDERS = 3
+# Of a probe's promising seeds, while no video seems to hold its footage, one does, and two do.
+SHARES_FOLLOWED = (0.25, 0.5, 1.0)
+FEW_HOLDERS = len(SHARES_FOLLOWED)  # with so many, every seed is followed
 
 
 def needs_timing(sides: Sides) -> np.ndarray:
@@ -38,7 +40,7 @@ class ByTiming(Pass):
         self.meetings = Meetings(names, np.argsort(names), sides.hides, self.named_videos, index)
         is_brief = np.diff(self.probes.edges.first) <= 2 * BRIEF_PULSES + 2
         self.scope.before[is_brief & self.scope.is_part] = 0
-        self.sieve = new_sieve(self.probes, self.videos, options.pruning)
+        self.sieve = new_sieve(self.probes, self.videos, options.pruning, options.any_speed)
 
     def scan(self, between: tuple[int, int]) -> int:
         self.shortlist = scan_unnamed(
@@ -47,7 +49,7 @@ class ByTiming(Pass):
         return between[1]
 
     def follow(self, strong: Records) -> list[Records]:
-        """Each probe's most promising seeds, and the rest where its footage has many holders."""
+        """Each probe's most promising seeds, and more of them the more holders its footage has."""
         best, pruning = self.shortlist.best, self.options.pruning
         least = np.where(self.scope.is_unnamed, -np.inf, pruning.least_timing_score)
         seeds = self.in_order(np.concatenate([strong, best[best["score"] > least[:, np.newaxis]]]))
@@ -56,15 +58,28 @@ class ByTiming(Pass):
             self.meetings.names[seeds["probe"]] == 0
         )
         seeds, promised = seeds[is_hopeful], promised[is_hopeful]
+        due = self._holders_needed(seeds, promised)
+        found = self.verified(seeds[due == 0])
+        for holders in range(1, FEW_HOLDERS + 1):
+            is_wanted = self.holders(found)[seeds["probe"]] >= holders
+            if holders == FEW_HOLDERS:
+                is_wanted |= self._is_on_the_best_line(seeds, found)
+            is_wanted &= (due > 0) & (due <= holders)
+            found = np.concatenate([found, self.verified(seeds[is_wanted])])
+            due[is_wanted] = 0
+        return [found]
+
+    def _holders_needed(self, seeds: Records, promised: Floats) -> Ints:
+        """For a seed to be followed. A copy nearly always promises most, so the rest can wait."""
+        probe = seeds["probe"]
         # The fewer pulses a window has, the less they promise.
-        pulses = np.diff(self.probes.edges.first)[seeds["probe"]] / 2
-        promising = pruning.promising * np.maximum(1, PART_PULSES / pulses)
-        is_first = ranks(promised, seeds["probe"]) < promising
-        is_first |= ranks(seeds["score"], seeds["probe"]) < promising / 2
-        found = self.verified(seeds[is_first])
-        has_more = self.holders(found)[seeds["probe"]] >= FEW_HOLDERS
-        is_wanted = has_more | self._is_on_the_best_line(seeds, found)
-        return [found, self.verified(seeds[~is_first & is_wanted])]
+        pulses = np.diff(self.probes.edges.first)[probe] / 2
+        promising = self.options.pruning.promising * np.maximum(1, PART_PULSES / pulses)
+        rank = np.minimum(ranks(promised, probe), 2 * ranks(seeds["score"], probe)) / promising
+        needed = np.searchsorted(SHARES_FOLLOWED, rank, "right")
+        # Decoys must show all that chance could give.
+        is_decoy = self.probes.query[probe] >= self.options.first_decoy
+        return np.where(is_decoy & (needed < FEW_HOLDERS), 0, needed)
 
     def _is_on_the_best_line(self, seeds: Records, found: Records) -> np.ndarray:
         """The other days of a running order are, and they show that the best is no copy."""

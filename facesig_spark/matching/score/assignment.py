@@ -6,14 +6,13 @@ A label that holds in one video only has a negative key, and may be anyone whom 
 import numpy as np
 
 from facesig_spark.matching.compiled.jit import inner, kernel
-from facesig_spark.matching.lanes import MS, NOBODY, find_lane, first_at_least
+from facesig_spark.matching.lanes import NOBODY, find_lane
+from facesig_spark.matching.score.agreement import add_agreements, appearing
 from facesig_spark.matching.segments import Line
 from facesig_spark.signature.arrays import Floats, Ints, Record, Records, Signatures
 
-LONG = 8.0  # seconds: sharing more of a pulse than this says no more about who it is
 SHOWN_PULSE = 0.3  # what a pulse of the video's must earn, as a busy scene agrees with anything
 
-LANE_RANGE = np.dtype([("lane", np.int64), ("begin", np.int64), ("stop", np.int64)])
 ASSIGNED = np.dtype([("segment", np.int64), ("query_person", np.int64), ("video_person", np.int64)])
 
 
@@ -62,12 +61,14 @@ def by_timing(
 def cast_agreement(
     queries: Signatures, query: int, videos: Signatures, video: int, line: Line
 ) -> float:
-    """How well the persons pair up on the line, by name or by the best assignment."""
+    """How well the persons pair up on the line, by name or else greedily, the best two first."""
     nobody = np.full(queries.first_lane[query + 1] - queries.first_lane[query], NOBODY)
     _, theirs, gain = _gains(queries, query, videos, video, line, nobody)
     total = 0.0
-    for row, column in enumerate(best_assignment(gain)):
+    for _ in range(min(len(gain), len(theirs))):
+        row, column = divmod(gain.argmax(), gain.shape[1])
         total += gain[row, column]
+        gain[row], gain[:, column] = 0, 0
     for lane in theirs:
         total -= SHOWN_PULSE * (lane.stop - lane.begin)
     return total
@@ -83,62 +84,18 @@ def _gains(
     for lane in given:
         if lane != NOBODY:
             is_taken[lane - videos.first_lane[video]] = True
-    mine = _appearing(queries, query, low, high, given != NOBODY)
-    theirs = _appearing(videos, video, offset + speed * low, offset + speed * high, is_taken)
+    mine = appearing(queries, query, low, high, given != NOBODY)
+    theirs = appearing(videos, video, offset + speed * low, offset + speed * high, is_taken)
 
-    # A column for each of the video's, then one for each of the query's to stay unassigned.
-    gain = np.zeros((len(mine), len(theirs) + len(mine)))
+    # No gain is negative, so spare columns are needed only if the video has too few persons.
+    gain = np.zeros((len(mine), max(len(mine), len(theirs))))
+    add_agreements(gain, queries, mine, videos, theirs, line)
     for row in range(len(mine)):
         for column in range(len(theirs)):
             one, other = queries.person[mine[row].lane], videos.person[theirs[column].lane]
-            if min(one, other) < 0 or one == other:
-                gain[row, column] = _agreement(
-                    queries, mine[row], videos, theirs[column], offset, speed
-                )
+            if min(one, other) >= 0 and one != other:
+                gain[row, column] = 0
     return mine, theirs, gain
-
-
-@kernel
-def _appearing(
-    signatures: Signatures, index: int, low: float, high: float, is_taken: np.ndarray
-) -> Records:
-    """The free lanes with pulses between two times: each one's number, and its range of them."""
-    found, count = np.empty(len(is_taken), LANE_RANGE), 0
-    for own in range(len(is_taken)):
-        lane = signatures.first_lane[index] + own
-        last = signatures.first_quartet[lane + 1]
-        begin = first_at_least(signatures.end_ms, signatures.first_quartet[lane], last, low / MS)
-        stop = first_at_least(signatures.start_ms, begin, last, high / MS)
-        found[count].lane, found[count].begin, found[count].stop = lane, begin, stop
-        count += stop > begin and not is_taken[own]
-    return found[:count]
-
-
-@inner
-def _agreement(
-    queries: Signatures,
-    mine: Record,
-    videos: Signatures,
-    theirs: Record,
-    offset: float,
-    speed: float,
-) -> float:
-    """Time shared and edges that coincide. People in one scene share much time, but few edges."""
-    total, first = 0.0, theirs.begin
-    for own in range(mine.begin, mine.stop):
-        start, end = (
-            offset + speed * queries.start_ms[own] * MS,
-            offset + speed * queries.end_ms[own] * MS,
-        )
-        first = first_at_least(videos.end_ms, first, theirs.stop, start / MS)
-        for other in range(first, theirs.stop):
-            begins, ends = videos.start_ms[other] * MS, videos.end_ms[other] * MS
-            if begins > end:
-                break
-            shared = min(end, ends) - max(start, begins)
-            total += min(shared, LONG) * shared / (LONG * max(end - start, ends - begins))
-            total += max(0.0, 1 - abs(start - begins) / 1.5) + max(0.0, 1 - abs(end - ends) / 1.5)
-    return total
 
 
 @kernel

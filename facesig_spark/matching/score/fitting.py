@@ -11,6 +11,7 @@ from facesig_spark.matching.compiled.jit import inner, kernel
 from facesig_spark.matching.lanes import first_at_least
 from facesig_spark.matching.score.alignment import (
     LOST_PULSE_NATS,
+    Alignment,
     Hypothesis,
     Reference,
     align,
@@ -29,7 +30,7 @@ from facesig_spark.matching.score.faults import (
 )
 from facesig_spark.matching.segments import Line
 from facesig_spark.matching.shortlist.windows import LONGEST_WINDOW
-from facesig_spark.matching.speeds import choose_speed
+from facesig_spark.matching.speeds import choose_speed, nearest_standard
 from facesig_spark.signature.arrays import Floats
 
 # A first look that finds neither the evidence nor the pairs gets no second one.
@@ -193,19 +194,40 @@ def _settle(
     edges: Edges, reference: Reference, guess: Fit, low: float, high: float, any_speed: bool
 ) -> Fit:
     """Align from `low` to `high` as `guess` has it, then fit everything afresh to the pairs."""
-    offset, speed, low, high = line = clipped(edges, reference, guess.line, low, high)
+    line = clipped(edges, reference, guess.line, low, high)
     alignment = align(edges, reference, Hypothesis(line, guess.channel, guess.costs))
-    pairs, size = alignment.pairs, alignment.totals[0].pairs
+    gradient, error, pivot = slope(
+        alignment.pairs, alignment.totals[0].pairs, SCALES[guess.channel]
+    )
+    chosen = choose_speed(line.speed - gradient, error, any_speed)
+    fit = _at_speed(edges, reference, alignment, line, pivot, chosen)
+    # The error is that of the guessed channel. Where that is too broad, the prior wins unfairly.
+    nearest = nearest_standard(line.speed - gradient, any_speed)
+    if chosen[0] == 1 and nearest[0] == line.speed != 1:
+        fit = _better(fit, _at_speed(edges, reference, alignment, line, pivot, nearest))
+    return fit
 
-    gradient, error, pivot = slope(pairs, size, SCALES[guess.channel])
-    chosen, speed_nats = choose_speed(speed - gradient, error, any_speed)
-    _move(pairs, size, -(chosen - speed) * pivot, chosen - speed)
+
+@kernel
+def _at_speed(
+    edges: Edges,
+    reference: Reference,
+    alignment: Alignment,
+    aligned: Line,
+    pivot: float,
+    speed_and_nats: tuple[float, float],
+) -> Fit:
+    """Turn the line about `pivot`, and fit the rest. The alignment is left as it was."""
+    (offset, speed, low, high), (chosen, speed_nats) = aligned, speed_and_nats
+    pairs, size, turn = alignment.pairs, alignment.totals[0].pairs, chosen - speed
+    _move(pairs, size, -turn * pivot, turn)
     channel, shift = best_channel(alignment)
     _move(pairs, size, shift, 0.0)
     nats, mean_shift = weigh(alignment, channel)
-
     informative = informative_edges(pairs, size, channel)
-    line = Line(offset - (chosen - speed) * (low + pivot) + shift + mean_shift, chosen, low, high)
+    _move(pairs, size, turn * pivot - shift, -turn)
+
+    line = Line(offset - turn * (low + pivot) + shift + mean_shift, chosen, low, high)
     return Fit(
         line=line,
         channel=channel,

@@ -32,6 +32,7 @@ class Probes(NamedTuple):
     speeds: Floats
     cast: Terms
     edges: Terms
+    edge_time: Floats  # [term of edges]: seconds from the centre, before any speed or rounding
 
 
 @kernel
@@ -71,7 +72,7 @@ def make_probes(queries: Signatures, slot: Ints, speed_groups: Floats, long_from
         shift=np.empty(most, np.int16),
         weight=np.empty(most, np.int16),
     )
-    probes = Probes(owner, low, high, speeds, cast, edges)
+    probes = Probes(owner, low, high, speeds, cast, edges, np.empty(total, np.float32))
     for probe in range(size):
         _fill_edge_terms(queries, slot, probes, probe)
         _fill_cast_terms(probes, probe)
@@ -85,26 +86,25 @@ def _pulses_within(queries: Signatures, lane: int, low: float, high: float) -> t
     return begin, first_at_least(queries.start_ms, begin, last, high / MS - 0.5)
 
 
-@kernel
+@inner
 def _fill_edge_terms(queries: Signatures, slot: Ints, probes: Probes, probe: int) -> None:
     """A pair of terms for the window itself, then a pair for each pulse: its start and its end."""
     low, high, query = probes.low[probe], probes.high[probe], probes.query[probe]
     curve, shift, speeds = probes.edges.curve, probes.edges.shift, probes.speeds
     first = term = probes.edges.first[probe]
-    times = np.empty(probes.edges.first[probe + 1] - first)
-    curve[term], curve[term + 1], times[0], times[1] = 0, 1, low, high
+    times, centre = probes.edge_time, (low + high) / 2
+    curve[term], curve[term + 1], times[term], times[term + 1] = 0, 1, low - centre, high - centre
     term += 2
     for lane in range(queries.first_lane[query], queries.first_lane[query + 1]):
         begin, stop = _pulses_within(queries, lane, low, high)
         for pulse in range(begin, stop):
             curve[term], curve[term + 1] = 2 * slot[lane], 2 * slot[lane] + 1
-            times[term - first] = max(low, queries.start_ms[pulse] * MS)
-            times[term - first + 1] = min(high, queries.end_ms[pulse] * MS)
+            times[term] = max(low, queries.start_ms[pulse] * MS) - centre
+            times[term + 1] = min(high, queries.end_ms[pulse] * MS) - centre
             term += 2
     for variant in range(speeds.shape[1]):
-        run = variant * len(curve) + first
-        for index in range(len(times)):
-            shift[run + index] = np.rint((times[index] - (low + high) / 2) * speeds[probe, variant])
+        for index in range(first, term):
+            shift[variant * len(curve) + index] = np.rint(times[index] * speeds[probe, variant])
 
 
 @kernel

@@ -19,7 +19,7 @@ class Pruning(NamedTuple):
     hopeless_score: float = -55.0
     hopeless_edge: float = -0.85
     faint_score: float = -10.0  # a seed below this is followed only if it has shared cuts
-    promising: float = 4  # of the seeds that were found without names, those that are followed
+    promising: float = 4  # of the seeds found without names, those followed if two videos hold it
     promising_by_names: float = 2  # and of those that were found by names, among labels
     # A query that has names follows a seed without them only if it promises more than this.
     # A mostly named one asks as much of its score.
@@ -28,6 +28,7 @@ class Pruning(NamedTuple):
     # Among few videos that costs little, and it may take so many in all.
     vain_share: float = 0.001
     vain_sums: float = 10_000
+    thorough_share: float = 0.002  # above this, other speeds are tried at every second too
     patience: float = 32.0  # strong seeds that may fail before a probe asks for stronger
 
     def least_agreement(self, seen: np.ndarray) -> Floats:

@@ -184,5 +184,5 @@ def _compare_edges(
             peak, variant = best_speed(timeline.edges, at, terms, scratch)
             score = peak - charge
             if is_worth_keeping(shortlist, probe, score):
-                centre = section.origin + at + peak_second(scratch.sums[variant])
+                centre = float(section.origin + at + peak_second(scratch.sums[variant]))
                 keep(shortlist, Place(probe, section.video, centre, tier), variant, score)

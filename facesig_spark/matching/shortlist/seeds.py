@@ -16,7 +16,7 @@ SEED = np.dtype(
     [
         ("probe", np.int32),
         ("video", np.int32),
-        ("centre", np.int32),  # the video's time at the centre of the probe's window
+        ("centre", np.float32),  # the video's time at the centre of the probe's window
         ("variant", np.int16),  # which of the probe's speeds
         ("tier", np.int16),
         ("score", np.float32),
@@ -35,7 +35,7 @@ class Shortlist(NamedTuple):
 class Place(NamedTuple):
     probe: int
     video: int
-    centre: int
+    centre: float
     tier: int
 
 
