@@ -265,6 +265,15 @@ class Catalogue:
             )
         return self._status
 
+    def motion_hours(self) -> float:
+        """Of each video's latest row: those of replaced files stay until `maintain`."""
+        videos = self._hashes("motion", "video_id")
+        batch, length_ms = (self._numbers("motion", name) for name in ("batch", "length_ms"))
+        newest_first = np.argsort(-batch)
+        latest = newest_first[np.unique(videos[newest_first], return_index=True)[1]]
+        is_held = np.isin(videos[latest], self._hashes("videos", "video_id"))
+        return float(length_ms[latest[is_held]].sum() / 3.6e6)
+
     def _lacking_motion(self) -> int:
         if self._has_all_motion or not self.files("video_files"):
             return 0
@@ -273,6 +282,10 @@ class Catalogue:
         moving = self._hashes("motion", "video_id")
         is_filed = np.isin(self._hashes("videos", "video_id", "content_hash"), filed)
         return int(np.sum(is_filed & ~np.isin(self._hashes("videos", "video_id"), moving)))
+
+    def _numbers(self, table: str, column: str) -> np.ndarray:
+        blocks = (block[column].to_numpy() for block in self.blocks(table, column))
+        return np.concatenate([np.empty(0, np.int64), *blocks])
 
     def _hashes(self, table: str, *columns: str) -> np.ndarray:
         blocks = (block.to_pydict().values() for block in self.blocks(table, *columns))
@@ -289,6 +302,4 @@ def status(catalogue: str | Path) -> Status:
     source = Catalogue(catalogue)
     if source.keeps_faces:
         return source.status()
-    lengths = (block["length_ms"].to_numpy() for block in source.blocks("motion", "length_ms"))
-    milliseconds = sum(int(own.sum(dtype=np.int64)) for own in lengths)
-    return replace(source.status(), hours=milliseconds / 3.6e6)
+    return replace(source.status(), hours=source.motion_hours())

@@ -102,6 +102,8 @@ def nightly(
             report.write(source, of_night(spark, source, finished_run(source, night.run)))
 
     lines = [json.dumps(asdict(night))] if as_json else _sentences(spark, catalogue, night)
+    if out and not as_json:
+        lines.append(f"Tonight's rows are in {out}")
     click.echo("\n".join(lines))
     if report:
         report.announce(err=as_json)

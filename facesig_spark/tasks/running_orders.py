@@ -65,15 +65,18 @@ def is_same_slot(offsets: np.ndarray, others: np.ndarray) -> np.ndarray:
 def shares_its_slot(
     segments: pa.Table,
     query: np.ndarray,
-    may_witness: np.ndarray | None = None,
+    is_witness: np.ndarray | None = None,
     days: int = NAMELESS_EPISODES,
 ) -> np.ndarray:
-    """Flags nameless matches where so many days fit at the same time. `query` is ascending."""
+    """Flags nameless matches where so many days fit at the same time. `query` is ascending.
+
+    If some rows are mere witnesses, they alone count as days, and are not flagged themselves.
+    """
     nats, offset = segments["nats"].to_numpy(), segments["offset"].to_numpy()
     flags = np.zeros(len(query), bool)
     for row, others in _with_peers(_is_nameless(segments), query, days):
-        if nats[row] > SOME_LIKENESS:
-            others = others if may_witness is None else others[may_witness[others]]
+        if nats[row] > SOME_LIKENESS and (is_witness is None or not is_witness[row]):
+            others = others if is_witness is None else others[is_witness[others]]
             is_day = is_same_slot(offset[others], offset[row])
             is_day &= nats[others] > nats[row] - LUCK_NATS
             flags[row] = len(np.unique(nats[others[is_day]].round(2))) >= days

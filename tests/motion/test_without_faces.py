@@ -11,7 +11,9 @@ def test_it_holds_no_embedding_whatever_later_commands_say(spark, tmp_path, monk
     monkeypatch.setenv("FACESIG_MODELS", "/nowhere")
     catalogue = tmp_path / "catalogue"
     facesig.ingest(spark, catalogue, saved(tmp_path / "a.mp4", cut(swarm(1), 0, 20)), no_faces=True)
-    facesig.ingest(spark, catalogue, film(tmp_path / "b.mp4", frames((2, scene("hopper")), fps=5)))
+    for seconds in (5, 2):
+        file = film(tmp_path / "b.mp4", frames((seconds, scene("hopper")), fps=5))
+        facesig.ingest(spark, catalogue, file, replace=True)
     (tmp_path / "portraits" / "Ann").mkdir(parents=True)
     portrait("collins").save(tmp_path / "portraits" / "Ann" / "1.png")
     with pytest.raises(facesig.InputError, match="--no-faces"):

@@ -62,21 +62,8 @@ def _erase(spark: SparkSession, catalogue: Catalogue, name: str) -> Forgotten:
     faces = bearers(spark, catalogue, person_key(name))
     keys = _keys_of(spark, catalogue, name, faces)
     blot_out_of_texts(spark, catalogue)
-
-    def own(table: str) -> DataFrame:
-        return tables.located(spark, catalogue, table).where(F.col("person").isin(keys))
-
-    videos = tables.located(spark, catalogue, "videos")
-    quartets, looks, persons = own("quartets"), own("looks"), own("persons")
-    erased, spared = (F.lit(some).cast("array<bigint>") for some in (keys, []))
-    if faces and not (others := faces.others_appearances).isEmpty():
-        by_video = others.groupBy("video_id").agg(F.collect_list("person").alias("spared"))
-        videos, spared = videos.join(by_video, "video_id", how="left"), F.coalesce("spared", spared)
-        quartets = quartets.join(others, ["video_id", "person"], how="left_anti")
-        looks = looks.join(faces.others_looks, "number", how="left_anti")
-        persons = persons.join(others, "person", how="left_anti")
-    videos = _showing(videos, F.array_except(erased, spared))
-    queries = _showing(tables.located(spark, catalogue, "queries"), erased)
+    videos, quartets, looks, persons = _own_rows(spark, catalogue, keys, faces)
+    queries = _showing(tables.located(spark, catalogue, "queries"), _as_array(keys))
     # So that the same input again, table or video file, still changes nothing.
     rehashed = _without_erased(videos).withColumn("new_hash", F.xxhash64(*PACKED))
     edits = [
@@ -93,6 +80,28 @@ def _erase(spark: SparkSession, catalogue: Catalogue, name: str) -> Forgotten:
         zip((edit.table for edit in edits), tables.apply(catalogue, *edits), strict=True)
     )
     return Forgotten(dropped.get("videos", 0), dropped.get("queries", 0))
+
+
+def _own_rows(
+    spark: SparkSession, catalogue: Catalogue, keys: list[int], faces: Bearers | None
+) -> tuple[DataFrame, DataFrame, DataFrame, DataFrame]:
+    """Of videos, quartets, looks and persons. What is another enrolled human's is spared."""
+    videos, spared = tables.located(spark, catalogue, "videos"), _as_array([])
+    quartets, looks, persons = (
+        tables.located(spark, catalogue, table).where(F.col("person").isin(keys))
+        for table in ("quartets", "looks", "persons")
+    )
+    if faces and not (others := faces.others_appearances).isEmpty():
+        by_video = others.groupBy("video_id").agg(F.collect_list("person").alias("spared"))
+        videos, spared = videos.join(by_video, "video_id", how="left"), F.coalesce("spared", spared)
+        quartets = quartets.join(others, ["video_id", "person"], how="left_anti")
+        looks = looks.join(faces.others_looks, "number", how="left_anti")
+        persons = persons.join(others, "person", how="left_anti")
+    return _showing(videos, F.array_except(_as_array(keys), spared)), quartets, looks, persons
+
+
+def _as_array(keys: list[int]) -> Column:
+    return F.lit(keys).cast("array<bigint>")
 
 
 def _bury(catalogue: Catalogue, name: str) -> None:
