@@ -15,7 +15,7 @@ from facesig_spark import cli
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-SLOW_PAGES = ("report.md", "evaluation.md")  # their verbs have tests of their own
+SLOW_PAGES = ("report.md", "evaluation.md", "dedup.md")  # their verbs have tests of their own
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```|^    (facesig [^\n]*)", re.MULTILINE | re.DOTALL)
 # These need a cluster, or minutes. Their options are checked here, and other tests run the like.
 ONLY_PARSED = re.compile(r"s3://|facesig evaluate --out|Study\(")

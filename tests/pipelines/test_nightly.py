@@ -102,10 +102,11 @@ def test_a_bad_file_is_set_aside_until_it_changes_and_ids_may_recur(spark, folde
     assert "line 3" in summary["set_aside"][str(inbox / "bad.csv")]
     assert copies(spark, folder, summary["run"]) == [("copy", "e2"), ("copy", "e4")]
 
-    page = folder / "night.html"
+    page, out = folder / "night.html", folder / "night.csv"
     with pytest.raises(SystemExit, match="0"):
-        main(["nightly", str(folder / "catalogue"), str(inbox), "--report", str(page)])
+        main(["nightly", str(folder / "catalogue"), str(inbox), f"--report={page}", f"--out={out}"])
     printed = capsys.readouterr()
+    assert f"Tonight's rows are in {out}" in printed.out and pd.read_csv(out).empty
     assert "The rows are in" not in printed.out and printed.err.count("still set aside") == 5
     assert "frames.csv" in page.read_text() and f"--run {summary['run']}" in page.read_text()
 
@@ -226,6 +227,7 @@ def test_a_file_still_being_written_waits(folder):
     )
 
 
+@pytest.mark.slow
 def test_ingest_new_catches_copies_within_the_night_and_survives_a_crash(
     spark, folder, tmp_path, monkeypatch
 ):

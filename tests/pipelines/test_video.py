@@ -277,6 +277,7 @@ def test_forget_erases_an_enrolled_persons_name_and_embeddings(spark, catalogue,
         facesig.enroll(spark, catalogue, folder.parent)
 
 
+@pytest.mark.slow
 def test_a_night_of_video_files_reads_each_once(spark, catalogue, tmp_path, extracted):
     inbox, new = tmp_path / "inbox", programme(77, 24)
     filmed(inbox / "copy.mp4", *programme(1)[5:25])

@@ -110,6 +110,17 @@ def test_the_last_of_many_quick_seeks_is_the_one_on_show(visit, report):
         expect_frames(page, shown, shown)
 
 
+def test_what_the_reader_does_outlasts_a_late_event_of_the_other_player(either):
+    expect_frames(either, 20, 20)
+    late = "document.querySelector('#query-player video').dispatchEvent(new Event('timeupdate'))"
+    do(either, "video", f"video.currentTime = 23; {late}")
+    expect_frames(either, 23, 23)
+    do(either, "query", "video.currentTime -= 2")
+    expect_frames(either, 20.5, 20.5)
+    do(either, "video", f"video.play().catch(() => {{}}); {late}")
+    until(lambda: do(either, "video", "return video.currentTime > 21"), True)
+
+
 def test_a_segment_that_no_preview_shows_says_so(visit, files, tmp_path):
     parts = [segment(0, 0.5, offset=20), *(segment(n, n + 1, offset=0) for n in range(4, 8))]
     parts.insert(1, segment(2, 3, offset=20))

@@ -3,6 +3,7 @@
 import json
 import re
 
+import pytest
 from playwright.sync_api import expect
 from report.contents import downloaded, rows_in
 from report.rows import alone
@@ -21,6 +22,7 @@ def as_values(row):
     ]
 
 
+@pytest.mark.slow
 def test_the_pages_verdicts_last_through_the_next_night_to_the_claims(spark, visit, tmp_path):
     archive, masters, inbox = (tmp_path / name for name in ("archive", "masters", "inbox"))
     save(masters / "episode.mxf", cut(1, (0, 20)))

@@ -137,6 +137,10 @@ class Players {
     const isByHand = type === "seeking" && player.isMovedByHand;
     const isPressed = ["play", "pause"].includes(type) && video.paused !== other?.video.paused;
     if (type === "ratechange") return this.matchRates(player);
+    // The reader has just moved or started the other, whose own event is still to come.
+    const isMoved = other?.video.seeking && other.isMovedByHand;
+    const isStarted = video.paused && other?.video.paused === false;
+    if (type === "timeupdate" && (isMoved || isStarted)) return;
     if (isByHand || (isPressed && !video.ended)) this.leader = player;
     if (player !== this.leader || (video.seeking && !isByHand && !isPressed)) return;
 
