@@ -52,7 +52,8 @@ def ingest(
             metadata=table,
             options=options,
         )
-    kept = "kept motion alone" if no_faces else f"wrote {count(done.quartets, 'quartet')}"
+    is_motion_alone = not (done.quartets or Catalogue(catalogue, may_be_new=True).keeps_faces)
+    kept = "kept motion alone" if is_motion_alone else f"wrote {count(done.quartets, 'quartet')}"
     click.echo(
         f"Added {count(done.added, 'video')}, replaced {done.replaced:,} and left "
         f"{done.unchanged:,} unchanged; {kept}."

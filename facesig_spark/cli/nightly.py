@@ -43,7 +43,7 @@ if TYPE_CHECKING:
     help="Search all earlier queries with tonight's settings. Only new copies get a row.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the summary as one JSON object.")
-@click.option("--out", metavar="FILE", help="Tonight's rows, as match writes them.")
+@click.option("--out", metavar="FILE", help="This run's rows, in the columns of match.")
 @click.option("--metrics", metavar="FILE", help="The counts, as a Prometheus text file.")
 @metadata_option
 @report_options

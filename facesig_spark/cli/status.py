@@ -19,6 +19,7 @@ def status(catalogue: str, as_json: bool) -> None:
     from facesig_spark import status
 
     held = status(catalogue)
+    decimals = 3 if 0 < held.hours < 0.1 else 1  # a few clips must not look like none
     faceless = (
         f" ({held.videos_without_faces:,} with no faces)" if held.videos_without_faces else ""
     )
@@ -28,7 +29,7 @@ def status(catalogue: str, as_json: bool) -> None:
         lacking = count(held.videos_without_motion, "video")
         advice += f" No motion is stored for {lacking}: ingest the files again to add it."
     sentence = (
-        f"{count(held.videos, 'video')}{faceless}, {held.hours:,.1f} hours, "
+        f"{count(held.videos, 'video')}{faceless}, {held.hours:,.{decimals}f} hours, "
         f"{count(held.quartets, 'quartet')}, {count(held.persons, 'person')}. "
         f"Format version {held.format_version}.{advice}"
     )
