@@ -73,7 +73,8 @@ def _summing(width: int) -> Any:
             total = cgutils.alloca_once_value(builder, vector(None))
             with cgutils.for_range(builder, given.values["count"]) as term:
                 row = builder.sext(builder.load(given.pointer("rows", term.index)), cgutils.intp_t)
-                source = given.vector_pointer("curves", builder.add(values[1], row), stored)
+                first = builder.add(given.values["at"], row)
+                source = given.vector_pointer("curves", first, stored)
                 addend = builder.sext(builder.load(source, align=1), vector)
                 if weight != types.none:
                     factor = builder.load(given.pointer("weight", term.index))

@@ -122,6 +122,9 @@ class Pass(ABC):
     def promises(self, seeds: Records) -> Floats:
         return promise(seeds, self.probes, self.queries, self.sides.videos)
 
+    def is_decoy(self, probe: Ints) -> np.ndarray:
+        return self.probes.query[probe] >= self.options.first_decoy
+
     def holders(self, found: Records) -> Ints:
         """For each probe, how many places seem to hold its query's footage."""
         is_alike = found["nats"] > SOME_LIKENESS

@@ -67,17 +67,16 @@ class ByNames(Pass):
         promised, probe, pruning = self.promises(seeds), seeds["probe"], self.options.pruning
         leading = np.full(len(self.probes.query), -np.inf)
         np.maximum.at(leading, probe, promised)
-        is_decoy = self.probes.query[probe] >= self.options.first_decoy
         return (
             (ranks(promised, probe) < pruning.promising_by_names)
             & (promised > leading[probe] - pruning.margin)
-            & (is_decoy | (promised > LEEWAY * pruning.faint_score))
+            & (self.is_decoy(probe) | (promised > LEEWAY * pruning.faint_score))
         )
 
     def _without_faint(self, seeds: Records) -> Records:
         seeds = self.in_order(seeds)
         is_faint = seeds["score"] < self.options.pruning.faint_score
-        is_faint &= self.probes.query[seeds["probe"]] < self.options.first_decoy
+        is_faint &= ~self.is_decoy(seeds["probe"])
         is_faint[is_faint] = ~has_shared_cuts(
             seeds[is_faint], self.probes, self.queries, self.videos
         )

@@ -58,15 +58,15 @@ class ByTiming(Pass):
             self.meetings.names[seeds["probe"]] == 0
         )
         seeds, promised = seeds[is_hopeful], promised[is_hopeful]
-        due = self._holders_needed(seeds, promised)
-        found = self.verified(seeds[due == 0])
+        needed = self._holders_needed(seeds, promised)
+        found, is_waiting = self.verified(seeds[needed == 0]), needed > 0
         for holders in range(1, FEW_HOLDERS + 1):
             is_wanted = self.holders(found)[seeds["probe"]] >= holders
             if holders == FEW_HOLDERS:
                 is_wanted |= self._is_on_the_best_line(seeds, found)
-            is_wanted &= (due > 0) & (due <= holders)
+            is_wanted &= is_waiting & (needed <= holders)
             found = np.concatenate([found, self.verified(seeds[is_wanted])])
-            due[is_wanted] = 0
+            is_waiting &= ~is_wanted
         return [found]
 
     def _holders_needed(self, seeds: Records, promised: Floats) -> Ints:
@@ -78,8 +78,7 @@ class ByTiming(Pass):
         rank = np.minimum(ranks(promised, probe), 2 * ranks(seeds["score"], probe)) / promising
         needed = np.searchsorted(SHARES_FOLLOWED, rank, "right")
         # Decoys must show all that chance could give.
-        is_decoy = self.probes.query[probe] >= self.options.first_decoy
-        return np.where(is_decoy & (needed < FEW_HOLDERS), 0, needed)
+        return np.where(self.is_decoy(probe) & (needed < FEW_HOLDERS), 0, needed)
 
     def _is_on_the_best_line(self, seeds: Records, found: Records) -> np.ndarray:
         """The other days of a running order are, and they show that the best is no copy."""

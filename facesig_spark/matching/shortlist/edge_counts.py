@@ -14,6 +14,7 @@ import numpy as np
 
 from facesig_spark.matching.compiled.bits import (
     BYTES,
+    WORD_BYTES,
     Bits,
     all_if,
     load_bits,
@@ -112,8 +113,8 @@ def mark(
         bits = all_if(False)
         for second in range(0 if is_thorough else 1, 2):
             bits = bits | _reach(table, at + second * A_SECOND_LATER, reads, edges, least)
-        store_bits(marks, at // 4, bits)
-        occupied |= occupied_words(bits) << at // 4
+        store_bits(marks, at // WORD_BYTES, bits)
+        occupied |= occupied_words(bits) << at // WORD_BYTES
     return occupied
 
 

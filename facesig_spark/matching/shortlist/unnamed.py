@@ -55,7 +55,7 @@ HEAD_START = 4.0  # nats: without names a true seed scores lower
 BAR_STEP = 0.2  # the most that one section moves a probe's bar
 FEW_SUMS = 10  # a section with fewer says little of how many a probe wastes
 SEED_SECONDS = 128  # give one seed at most
-SECTION_CELLS = SECTION_SECONDS // CELL
+TABLE_CELLS = SECTION_SECONDS // CELL
 
 PEAK = np.dtype([("score", np.float32), ("bin", np.int32), ("variant", np.int32)])
 
@@ -121,8 +121,8 @@ def scan_unnamed(
     for video in range(*between):
         candidates = room[: probes_meeting(video, meetings, scope, lookup, room)]
         first, last = cells_of(videos.extent, video)
-        for begin in range(first, last if len(candidates) else first, SECTION_CELLS):
-            section = section_from(video, begin, min(last, begin + SECTION_CELLS))
+        for begin in range(first, last if len(candidates) else first, TABLE_CELLS):
+            section = section_from(video, begin, min(last, begin + TABLE_CELLS))
             chance = _draw(drawn, videos.signatures, section)
             for probe in candidates:
                 if not has_room(shortlist, section.cells):
